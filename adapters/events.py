@@ -33,7 +33,7 @@ class Tap:
 
 
 @dataclass(frozen=True, slots=True)
-class Message:
+class IncomingMessage:
     """Text for us. A command starts with `/` and has the bot's name taken off."""
 
     sender: Sender | None  # None when the author is hidden, as an anonymous admin is
@@ -56,7 +56,7 @@ class Form:
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class Toast:
     """Plain text for the person who acted, and nobody else."""
 
     text: str  # at most 200 characters
@@ -72,11 +72,11 @@ class Listener(Protocol):
 
     def connected(self) -> None: ...
 
-    async def tapped(self, tap: Tap) -> Answer: ...
+    async def tapped(self, tap: Tap) -> Toast: ...
 
-    async def heard(self, message: Message) -> Answer | None: ...
+    async def heard(self, message: IncomingMessage) -> Toast | None: ...
 
     async def opened_home(self, sender: Sender) -> Card: ...
 
-    def try_again(self, place: Place) -> Answer:
+    def try_again(self, place: Place) -> Toast:
         """What to say when an event came to nothing, and the platform will not send it again."""

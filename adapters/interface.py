@@ -86,7 +86,7 @@ class Adapter(ABC):
     @abstractmethod
     async def close(self) -> None: ...
 
-    async def check_rivals(self) -> None:  # noqa: B027
+    async def check_exclusive(self) -> None:  # noqa: B027
         """Raises if another program is set up to take this bot's events. Takes no event itself."""
 
     async def set_menu(self, commands: Mapping[str, str], language: str | None = None) -> None:  # noqa: B027

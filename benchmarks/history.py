@@ -7,10 +7,10 @@ from contextlib import closing
 
 from benchmarks.measure import ms, rate, report, time_of
 from benchmarks.subjects import Ours, nodgate_home
-from bot.approvals import outbox
-from bot.approvals.access import sign_in
+from bot.access import sign_in
 from bot.chat import digest
-from storage import audit, marks, messages
+from bot.requests import outbox
+from storage import audit, kv, messages
 
 STORED = 1_000_000
 PAGES = (
@@ -56,9 +56,7 @@ async def history():
         await full.stop()
         with closing(sqlite3.connect(full.home / "nodgate.db")) as database:
             database.executescript(FILL.format(count=STORED, now=time.time()))
-        full.write(
-            lambda tx, _: (marks.put(tx, "requests", STORED), marks.put(tx, audit.HEAD, 1000 + STORED))
-        )
+        full.write(lambda tx, _: (kv.put(tx, "requests", STORED), kv.put(tx, audit.HEAD, 1000 + STORED)))
         await full.spawn()
 
         await _pages(full)
@@ -95,7 +93,7 @@ def _digest(nodgate):
     with nodgate.open() as gate:
         to = outbox.Address("telegram", "", "1001")
         gate.db.write_now(lambda tx: digest.post(tx, gate, to, ["deployer"]))
-        lane = messages.Lane(to.platform, [to.scope], to.chat)
+        lane = messages.ChatQueue(to.platform, [to.scope], to.chat)
         message = gate.db.read_now(
             lambda tx: messages.next_due(tx, lane, edits=True, posts=True, full_channels=())
         )

@@ -6,10 +6,10 @@ from typing import Any
 import msgspec
 from sqlalchemy import insert, select
 
-from storage import marks
-from storage.records import Event
+from storage import kv
+from storage.engine.transaction import Transaction
+from storage.models import Event
 from storage.tables import events
-from storage.transaction import Transaction
 
 HEAD = "audit head"
 _INSERT = insert(events)
@@ -32,7 +32,7 @@ def record(tx: Transaction, kind: str, actor: str, request: int | None = None, *
             "hash": hash_,
         }
     )
-    marks.put(tx, HEAD, seq, hash_)
+    kv.put(tx, HEAD, seq, hash_)
     tx.at_end(_save)
 
 
@@ -42,7 +42,7 @@ def link(previous: str, seq: int, at: float, kind: str, actor: str, request: int
 
 def head(tx: Transaction) -> tuple[int, str]:
     """The number and hash of the latest event."""
-    mark = marks.get(tx, HEAD)
+    mark = kv.get(tx, HEAD)
     return (int(mark.number), mark.text) if mark else (0, "")
 
 

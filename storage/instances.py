@@ -6,9 +6,9 @@ from msgspec import Struct
 from msgspec.structs import asdict
 from sqlalchemy import bindparam, insert, select, update
 
-from storage.records import Token
+from storage.engine.transaction import Transaction
+from storage.models import Token
 from storage.tables import instances, tokens, webhooks
-from storage.transaction import Transaction
 
 _BY_ID = select(instances).where(instances.c.id == bindparam("id"))
 
@@ -47,6 +47,6 @@ def tokens_of(tx: Transaction, instance: Instance) -> list[Token]:
 
 def reschedule_webhooks(tx: Transaction, instance: Instance, due_at: float | None) -> None:
     """Moves all that the instance is owed to that time, or with None gives it up."""
-    owed = webhooks.c.due_at.is_not(None), webhooks.c.target == instance.target
-    tx.execute(update(webhooks).where(*owed).values(due_at=due_at, attempts=0, error=None))
+    queued = webhooks.c.due_at.is_not(None), webhooks.c.target == instance.target
+    tx.execute(update(webhooks).where(*queued).values(due_at=due_at, attempts=0, error=None))
     tx.signal("webhooks", instance.target)

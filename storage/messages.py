@@ -8,29 +8,29 @@ from msgspec.structs import asdict
 from sqlalchemy import ColumnElement, Select, bindparam, func, insert, or_, select, update
 
 from storage import requests as stored_requests
-from storage.records import Message, Priority, Request
+from storage.engine.transaction import Transaction
+from storage.models import Message, Priority, Request
 from storage.tables import messages, requests
-from storage.transaction import Transaction
 
 _m = messages.c
 _INSERT = insert(messages)
 _BY_KEY = select(messages).where(_m.key == bindparam("key"))
 _OF_REQUEST = select(messages).where(_m.request == bindparam("request")).order_by(_m.created_at)
 _CHANGE = update(messages).where(_m.key == bindparam("this"))
-_OWED = _m.due_at.is_not(None)
-_UNSENT = _OWED, _m.message_id.is_(None)
+_QUEUED = _m.due_at.is_not(None)
+_UNSENT = _QUEUED, _m.message_id.is_(None)
 
 
 @dataclass(frozen=True, slots=True)
-class Lane:
+class ChatQueue:
     """One bot's way into one chat."""
 
     platform: str
     scopes: Collection[str]
     chat: str
 
-    def owed(self) -> tuple[ColumnElement[bool], ...]:
-        return _OWED, _m.platform == self.platform, _m.chat == self.chat, _m.scope.in_(self.scopes)
+    def queued(self) -> tuple[ColumnElement[bool], ...]:
+        return _QUEUED, _m.platform == self.platform, _m.chat == self.chat, _m.scope.in_(self.scopes)
 
 
 def add(tx: Transaction, message: Message) -> None:
@@ -118,15 +118,15 @@ def readdress(tx: Transaction, unsent: Unsent, place: tuple[str, str, str | None
 
 def owed_lanes(tx: Transaction) -> list[tuple[str, str, str]]:
     """Each platform, scope and chat that something is owed to."""
-    query = select(_m.platform, _m.scope, _m.chat).where(_OWED).distinct()
+    query = select(_m.platform, _m.scope, _m.chat).where(_QUEUED).distinct()
     return [(platform, scope, chat) for platform, scope, chat in tx.execute(query)]
 
 
 def next_due(
-    tx: Transaction, lane: Lane, *, edits: bool, posts: bool, full_channels: Collection[str]
+    tx: Transaction, lane: ChatQueue, *, edits: bool, posts: bool, full_channels: Collection[str]
 ) -> Message | None:
     """The most urgent edit or post that is due."""
-    query = select(messages).where(*lane.owed(), _m.due_at <= tx.now)
+    query = select(messages).where(*lane.queued(), _m.due_at <= tx.now)
     if not edits:
         query = query.where(_m.message_id.is_(None))
     if not posts:
@@ -138,20 +138,20 @@ def next_due(
     return next(iter(_rows(tx, query.order_by(_m.priority, _m.rank).limit(1))), None)
 
 
-def next_later(tx: Transaction, lane: Lane) -> float | None:
-    return tx.execute(select(func.min(_m.due_at)).where(*lane.owed(), _m.due_at > tx.now)).scalar()
+def next_later(tx: Transaction, lane: ChatQueue) -> float | None:
+    return tx.execute(select(func.min(_m.due_at)).where(*lane.queued(), _m.due_at > tx.now)).scalar()
 
 
-def count_unsent_cards(tx: Transaction, lane: Lane) -> int:
+def count_unsent_cards(tx: Transaction, lane: ChatQueue) -> int:
     unsent = _m.kind == "card", _m.message_id.is_(None), _m.due_at <= tx.now
-    return int(tx.execute(select(func.count()).where(*lane.owed(), *unsent)).scalar_one())
+    return int(tx.execute(select(func.count()).where(*lane.queued(), *unsent)).scalar_one())
 
 
 def take_over(tx: Transaction, platform: str, scopes: Collection[str], bot: str) -> None:
     """Makes due what the last sender left leased or failing, and reposts pending cards of another bot."""
     ours = _m.platform == platform, _m.scope.in_(scopes)
     stuck = or_(_m.leased, _m.error.is_not(None))
-    tx.execute(update(messages).where(_OWED, *ours, stuck).values(leased=False, due_at=tx.now))
+    tx.execute(update(messages).where(_QUEUED, *ours, stuck).values(leased=False, due_at=tx.now))
     pending = select(requests.c.number).where(requests.c.status == "pending")
     tx.execute(
         update(messages)
@@ -160,17 +160,17 @@ def take_over(tx: Transaction, platform: str, scopes: Collection[str], bot: str)
     )
 
 
-def move_chat(tx: Transaction, lane: Lane, chat: str) -> None:
+def move_chat(tx: Transaction, lane: ChatQueue, chat: str) -> None:
     """Sends what is owed to a chat's new id. Its old messages did not move with it."""
     moved = {"chat": chat, "message_id": None, "uploaded": 0, "leased": False, "due_at": tx.now}
-    tx.execute(update(messages).where(*lane.owed()).values(moved))
+    tx.execute(update(messages).where(*lane.queued()).values(moved))
     tx.signal("messages")
 
 
 def failing(tx: Transaction) -> list[tuple[str, str, str, int]]:
     """Platform, chat, error and count of the messages that are being tried again."""
     trouble = _m.platform, _m.chat, _m.error
-    query = select(*trouble, func.count()).where(_OWED, _m.error.is_not(None)).group_by(*trouble)
+    query = select(*trouble, func.count()).where(_QUEUED, _m.error.is_not(None)).group_by(*trouble)
     return [(platform, chat, error, count) for platform, chat, error, count in tx.execute(query)]
 
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Select, Update, bindparam, func, insert, select, update
 
-from storage.records import Request
+from storage.engine.transaction import Transaction
+from storage.models import Request
 from storage.tables import requests, submissions
-from storage.transaction import Transaction
 
 _r = requests.c
 _LATER = (

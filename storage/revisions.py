@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Select, insert, select
 
-from storage import marks
+from storage import kv
+from storage.engine.transaction import Transaction
 from storage.tables import revisions
-from storage.transaction import Transaction
 
 _r = revisions.c
 _NEWEST_FIRST = select(revisions).order_by(_r.number.desc())
@@ -21,7 +21,7 @@ class Revision(NamedTuple):
 
 
 def add(tx: Transaction, revision: str, actor: str, text: str) -> int:
-    number = marks.add(tx, "revisions")
+    number = kv.add(tx, "revisions")
     tx.execute(insert(revisions), Revision(number, revision, tx.now, actor, text)._asdict())
     return number
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, inspect, text
 
-from storage.engine import begin_writing
+from storage.engine.connect import begin_writing
 from storage.errors import Unavailable
 
 MIGRATIONS = Path(__file__).with_name("migrations")

@@ -19,7 +19,7 @@ from sqlalchemy import (
     text,
 )
 
-from storage.records import Terms, Vote
+from storage.models import Terms, Vote
 
 metadata = MetaData()
 

@@ -5,9 +5,9 @@ from collections.abc import Collection
 from msgspec.structs import asdict
 from sqlalchemy import ColumnElement, bindparam, insert, or_, select, update
 
-from storage.records import Token
+from storage.engine.transaction import Transaction
+from storage.models import Token
 from storage.tables import tokens
-from storage.transaction import Transaction
 
 _t = tokens.c
 _BY_HASH = select(tokens).where(_t.hash == bindparam("hash"))

@@ -5,21 +5,21 @@ from typing import Any
 from msgspec.structs import asdict
 from sqlalchemy import bindparam, func, insert, select, update
 
-from storage.records import Webhook
+from storage.engine.transaction import Transaction
+from storage.models import Webhook
 from storage.tables import webhooks
-from storage.transaction import Transaction
 
 _w = webhooks.c
 _INSERT = insert(webhooks)
 _CHANGE = update(webhooks).where(_w.id == bindparam("this"))
 _OF_REQUEST = select(webhooks).where(_w.request == bindparam("request"))
-_OWED = _w.due_at.is_not(None)
+_QUEUED = _w.due_at.is_not(None)
 _FIRST = (
-    select(webhooks).where(_OWED, _w.target == bindparam("to")).order_by(_w.due_at).limit(bindparam("most"))
+    select(webhooks).where(_QUEUED, _w.target == bindparam("to")).order_by(_w.due_at).limit(bindparam("most"))
 )
 _DUE = (
     select(_w.id)
-    .where(_OWED, _w.target == bindparam("to"), _w.due_at <= bindparam("now"))
+    .where(_QUEUED, _w.target == bindparam("to"), _w.due_at <= bindparam("now"))
     .order_by(_w.due_at)
     .limit(bindparam("most"))
     .with_for_update(skip_locked=True)
@@ -52,12 +52,12 @@ def first_owed(tx: Transaction, target: str, most: int) -> list[Webhook]:
 
 
 def owed_targets(tx: Transaction) -> list[str]:
-    return list(tx.execute(select(_w.target).where(_OWED).distinct()).scalars())
+    return list(tx.execute(select(_w.target).where(_QUEUED).distinct()).scalars())
 
 
-def hurry(tx: Transaction) -> None:
+def retry_now(tx: Transaction) -> None:
     """Makes everything that is owed due now."""
-    tx.execute(update(webhooks).where(_OWED).values(due_at=tx.now))
+    tx.execute(update(webhooks).where(_QUEUED).values(due_at=tx.now))
     tx.signal("webhooks")
 
 

@@ -17,13 +17,13 @@ import aiohttp
 from ruamel.yaml import YAML
 
 from adapters import PLATFORMS
-from bot.approvals.access import keeping, tokens
-from bot.approvals.gate import Gate
+from bot.access import tokens, vault_entries
+from bot.app import App
 from bot.clock import Clock
 from bot.config.load import load_config
 from bot.config.settings import Settings
 from bot.server import Server
-from storage import revisions, servers
+from storage import heartbeats, revisions
 from tests.fakes.chat import eventually
 
 NODGATE = str(Path(sys.executable).with_name("nodgate"))
@@ -117,7 +117,7 @@ class Nodgate:
         self.extra_env = {}
         self.program = NODGATE
         self.config = None
-        self.gate = None  # the server's own, while it runs in this process
+        self.app = None  # the server's own, while it runs in this process
         self.process = None
         self._serving = None
         self._tokens = {}
@@ -159,9 +159,9 @@ class Nodgate:
         """Changes the config of a running server, and waits until that is in force."""
         self.configure(agent, **top)
         revision = load_config(self.home / "nodgate.yaml").revision
-        with self.open() as gate:
-            await eventually(lambda: gate.db.read_now(revisions.latest)[0].revision == revision)
-        await eventually(lambda: not self.gate or self.gate.config.revision == revision)
+        with self.open() as app:
+            await eventually(lambda: app.db.read_now(revisions.latest)[0].revision == revision)
+        await eventually(lambda: not self.app or self.app.config.revision == revision)
 
     @property
     def env(self):
@@ -184,20 +184,20 @@ class Nodgate:
         settings = Settings(
             home=self.home, listen=f"127.0.0.1:{self.port}", api_urls=self._api_urls(), **database
         )
-        return Gate(settings, self.clock)
+        return App(settings, self.clock)
 
     def write(self, unit):
         """Runs `unit(tx, gate)`."""
-        with self.open() as gate:
-            return gate.db.write_now(lambda tx: unit(tx, gate))
+        with self.open() as app:
+            return app.db.write_now(lambda tx: unit(tx, app))
 
     def read(self, unit):
-        with self.open() as gate:
-            return gate.db.read_now(lambda tx: unit(tx, gate))
+        with self.open() as app:
+            return app.db.read_now(lambda tx: unit(tx, app))
 
     def store(self, secrets, agent=""):
         for name, value in secrets.items():
-            self.write(lambda tx, gate: keeping.set_secret(tx, gate, name, agent, value, "test"))  # noqa: B023
+            self.write(lambda tx, app: vault_entries.set_secret(tx, app, name, agent, value, "test"))  # noqa: B023
 
     def token(self, name="deployer", kind=None, person=None):
         """The same one each time, for an agent or a person."""
@@ -216,8 +216,8 @@ class Nodgate:
         async def serve():
             async with AsyncExitStack() as stack:
                 stack.callback(started.set)
-                self.gate = stack.enter_context(self.open())
-                await stack.enter_async_context(Server(self.gate).running())
+                self.app = stack.enter_context(self.open())
+                await stack.enter_async_context(Server(self.app).running())
                 started.set()
                 await stop.wait()
 
@@ -248,7 +248,7 @@ class Nodgate:
         return self
 
     async def connected(self):
-        if not (self.gate and self.gate.vault.problem):
+        if not (self.app and self.app.vault.problem):
             await eventually(
                 lambda: all(self.chats[name].listening(bot) for name, bot in self.bots.items()), 60
             )
@@ -256,7 +256,7 @@ class Nodgate:
 
     async def stop(self):
         if self._serving:
-            (task, stop), self._serving, self.gate = self._serving, None, None
+            (task, stop), self._serving, self.app = self._serving, None, None
             stop.set()
             await task
         return await self.kill(signal.SIGTERM)
@@ -286,8 +286,8 @@ class Nodgate:
 
     def health(self):
         """What the server last said of itself."""
-        with nullcontext(self.gate) if self.gate else self.open() as gate:
-            return gate.db.read_now(servers.live)[0].health
+        with nullcontext(self.app) if self.app else self.open() as app:
+            return app.db.read_now(heartbeats.live)[0].health
 
     # Calling
 

@@ -78,7 +78,7 @@ class DiscordAdapter(Adapter):
             self._channels[place.chat] = str(channel["id"])
         return self._channels[place.chat]
 
-    async def check_rivals(self) -> None:
+    async def check_exclusive(self) -> None:
         with explained():
             application = await self._http.application_info()
         if application.get("interactions_endpoint_url"):

@@ -5,7 +5,7 @@ import re
 from discord import InteractionType, MessageType
 from msgspec import Struct
 
-from adapters.events import ChatKind, Message, Place, Sender, Tap
+from adapters.events import ChatKind, IncomingMessage, Place, Sender, Tap
 
 TYPED = (MessageType.default.value, MessageType.reply.value)
 
@@ -39,7 +39,7 @@ class Post(Struct):
     content: str = ""  # in a server, empty unless it mentions the bot; in a forward, always
     referenced_message: "Post | None" = None
 
-    def as_message(self, bot_id: str) -> Message | None:
+    def as_message(self, bot_id: str) -> IncomingMessage | None:
         if self.type not in TYPED or self.author.bot or self.webhook_id:
             return None
         text, addressed = re.subn(rf"^\s*<@!?{bot_id}>\s*", "", self.content)
@@ -47,7 +47,9 @@ class Post(Struct):
         reply_to = message_id(parent.channel_id, parent.id) if parent and parent.author.id == bot_id else None
         if not text or (self.guild_id and not addressed and not reply_to):
             return None
-        return Message(*self.author.acting_in(self.channel_id, self.guild_id), self.id, text, reply_to)
+        return IncomingMessage(
+            *self.author.acting_in(self.channel_id, self.guild_id), self.id, text, reply_to
+        )
 
 
 class Value(Struct):
@@ -77,13 +79,13 @@ class Interaction(Struct):
     user: User | None = None
     message: Post | None = None
 
-    def as_event(self) -> Tap | Message | None:
+    def as_event(self) -> Tap | IncomingMessage | None:
         if not (user := self.member.user if self.member else self.user):
             return None
         origin, data = user.acting_in(self.channel_id, self.guild_id), self.data
         if self.type == InteractionType.application_command.value:
             text = " ".join([f"/{data.name}", *(option.value for option in data.options)])
-            return Message(*origin, self.id, text, answerable=True)
+            return IncomingMessage(*origin, self.id, text, answerable=True)
         if not self.message:
             return None
         typed = data.components[0].component.value if data.components else None

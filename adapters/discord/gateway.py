@@ -14,14 +14,14 @@ from adapters.discord import payloads
 from adapters.discord.errors import explained
 from adapters.discord.events import Interaction, Post
 from adapters.discord.payloads import Json
-from adapters.events import Answer, Listener, Place, Tap
+from adapters.events import Listener, Place, Tap, Toast
 from adapters.interface import DeliveryError
 
 log = logging.getLogger(__name__)
 # The library warns about voice, and its debug lines hold whole events with their interaction tokens.
 logging.getLogger("discord").setLevel(logging.ERROR)
 
-PATIENCE = 2.0  # for the listener; the rest of the three seconds is for the network
+TIMEOUT = 2.0  # for the listener; the rest of the three seconds is for the network
 
 
 class Gateway(discord.Client):
@@ -72,8 +72,8 @@ class Gateway(discord.Client):
             return
         is_tap = isinstance(event, Tap)
         listening = self._listener.tapped(event) if isinstance(event, Tap) else self._listener.heard(event)
-        storing: asyncio.Task[Answer | None] = asyncio.create_task(listening)
-        await asyncio.wait([storing], timeout=PATIENCE)
+        storing: asyncio.Task[Toast | None] = asyncio.create_task(listening)
+        await asyncio.wait([storing], timeout=TIMEOUT)
         # If it raised, nothing is acknowledged, and Discord tells the person that it failed.
         answer = storing.result() if storing.done() else None
         if answer and answer.form and is_tap:
@@ -84,7 +84,7 @@ class Gateway(discord.Client):
             await self._answer_later(interaction, event.place, storing, is_tap)
 
     async def _answer_later(
-        self, interaction: Interaction, place: Place, storing: Awaitable[Answer | None], is_tap: bool
+        self, interaction: Interaction, place: Place, storing: Awaitable[Toast | None], is_tap: bool
     ) -> None:
         if is_tap:
             await self._respond(interaction, Response.deferred_message_update)
@@ -113,6 +113,6 @@ class Gateway(discord.Client):
             await self.http.request(Route(method, path), json=body)
 
 
-def _worth_saying(answer: Answer | None, is_tap: bool) -> str:
+def _worth_saying(answer: Toast | None, is_tap: bool) -> str:
     """Discord has no toast, and a tap that worked shows on its card."""
     return answer.text if answer and (answer.refused or not is_tap) else ""

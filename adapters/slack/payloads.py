@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from adapters.events import ChatKind, Message, Place, Sender, Tap
+from adapters.events import ChatKind, IncomingMessage, Place, Sender, Tap
 from adapters.slack.blocks import Json
 from adapters.slack.setup import COMMAND
 
@@ -36,11 +36,11 @@ def read_tap(body: Json, ours: Installation, card: str | None, data: str, text: 
     return Tap(sender, *_where(locate(card)[0] if card else None, who), card, data, text)
 
 
-def read_command(body: Json, ours: Installation) -> Message:
+def read_command(body: Json, ours: Installation) -> IncomingMessage:
     user = body["user_id"]
     words = unescape(body.get("text", "")).strip()
     pairing = re.fullmatch(r"(?i:start)\s+(\S+)", words)
-    return Message(
+    return IncomingMessage(
         Sender(user, body.get("user_name") or user) if body["team_id"] in ours.teams else None,
         *_where(body["channel_id"], user),
         id=body["trigger_id"],
@@ -49,7 +49,7 @@ def read_command(body: Json, ours: Installation) -> Message:
     )
 
 
-def read_message(body: Json, ours: Installation) -> Message | None:
+def read_message(body: Json, ours: Installation) -> IncomingMessage | None:
     """A direct message or a reply in one of our threads. Nothing else that is said is for us."""
     event = body["event"]
     # What a program posts in a person's name has their user id too, and must not decide for them.
@@ -63,7 +63,7 @@ def read_message(body: Json, ours: Installation) -> Message | None:
         return None
     unshared_team = None if body.get("is_ext_shared_channel") else body.get("team_id")
     team = event.get("user_team") or event.get("team") or unshared_team
-    return Message(
+    return IncomingMessage(
         Sender(user, event.get("user_profile", {}).get("name") or user) if team in ours.teams else None,
         place,
         kind,

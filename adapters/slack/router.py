@@ -12,7 +12,7 @@ from slack_bolt.authorization import AuthorizeResult
 from slack_sdk.web.async_client import AsyncWebClient
 
 from adapters.content import Card, Words, line
-from adapters.events import Answer, Listener, Sender, Tap
+from adapters.events import Listener, Sender, Tap, Toast
 from adapters.interface import DeliveryError
 from adapters.slack import blocks, payloads
 from adapters.slack.blocks import Json
@@ -108,13 +108,13 @@ class Router:
             await context["envelope"].acknowledge()  # there is nothing to store
             await self._publish_home(Sender(event["user"], event["user"]))
 
-    async def _publish_home(self, sender: Sender, answer: Answer | None = None) -> None:
+    async def _publish_home(self, sender: Sender, answer: Toast | None = None) -> None:
         card = await self._listener.opened_home(sender)
         if answer and answer.text:  # the page has no other place for it
             card = replace(card, blocks=(line(Words(answer.text, "bold")), line(), *card.blocks))
         await explained(self._web.views_publish(user_id=sender.id, view=blocks.home(card)))
 
-    async def _whisper(self, answer: Answer, channel: str, user: str, thread: str | None = None) -> None:
+    async def _whisper(self, answer: Toast, channel: str, user: str, thread: str | None = None) -> None:
         if answer.text:
             note = _note(answer)
             await explained(
@@ -127,5 +127,5 @@ async def _authorize() -> AuthorizeResult:
     return AuthorizeResult(enterprise_id=None, team_id=None)
 
 
-def _note(answer: Answer) -> Json:
+def _note(answer: Toast) -> Json:
     return blocks.message(Card(answer.text, (line(answer.text),)))

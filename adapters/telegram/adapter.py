@@ -9,7 +9,7 @@ import msgspec
 import telegram
 
 from adapters.content import Card, File, Line, Mention
-from adapters.events import Answer, Listener, Place, Sender
+from adapters.events import Listener, Place, Sender, Toast
 from adapters.interface import Adapter, DeliveryError
 from adapters.telegram.errors import explained, webhook_conflict
 from adapters.telegram.text import render
@@ -79,7 +79,7 @@ class TelegramAdapter(Adapter):
         elif (post := update.message or update.channel_post) and (message := post.as_message(me)):
             await listener.heard(message)
 
-    async def _answer(self, query_id: str, answer: Answer) -> None:
+    async def _answer(self, query_id: str, answer: Toast) -> None:
         text = answer.text.encode("utf-16-le", "replace")[:400].decode("utf-16-le", "ignore")
         try:
             with explained():
@@ -115,7 +115,7 @@ class TelegramAdapter(Adapter):
         with explained():
             await self._bot.send_chat_action(action="typing", **_address(place))
 
-    async def check_rivals(self) -> None:
+    async def check_exclusive(self) -> None:
         with explained():
             webhook = await self._bot.get_webhook_info()
         if webhook.url:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct, field
 
-from adapters.events import ChatKind, Message, Place, Sender, Tap
+from adapters.events import ChatKind, IncomingMessage, Place, Sender, Tap
 
 WANTED = ("message", "channel_post", "callback_query")  # no edits: an old message must not become a "yes"
 KINDS: dict[str, ChatKind] = {"private": "private", "channel": "broadcast"}
@@ -60,7 +60,7 @@ class Post(Struct):
             return str(parent.message_id)
         return None
 
-    def as_message(self, bot: Sender) -> Message | None:
+    def as_message(self, bot: Sender) -> IncomingMessage | None:
         if not self.text or self.forward_origin or self.via_bot:  # someone else's words are no order
             return None
         text, reply_to = self.text, self.reply_to(bot)
@@ -75,7 +75,9 @@ class Post(Struct):
         if author and author.is_bot:
             return None
         identity = f"{self.chat.id}:{self.message_id}"
-        return Message(author.sender if author else None, self.place, self.kind, identity, text, reply_to)
+        return IncomingMessage(
+            author.sender if author else None, self.place, self.kind, identity, text, reply_to
+        )
 
 
 class Query(Struct):

@@ -9,20 +9,20 @@ from typing import Any, TypeVar
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from bot.approvals import exact_json
-from bot.approvals.access import tokens
-from bot.approvals.errors import Refusal, invalid
-from bot.approvals.gate import Gate
-from bot.approvals.submission import shaped
+from bot import exact_json
+from bot.access import tokens
+from bot.app import App
+from bot.errors import ClientError, invalid
 from bot.logs import request_id
+from bot.requests.submission import shaped
 from storage.errors import Unavailable, VaultError
-from storage.records import Token, TokenKind
+from storage.models import Token, TokenKind
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-GATE = web.AppKey("gate", Gate)
+APP = web.AppKey("app", App)
 STATUSES = {
     "invalid_request": 400,
     "authentication": 401,
@@ -34,16 +34,16 @@ STATUSES = {
 STATUSES_BY_CODE = {"body_too_large": 413, "webhook_verification_failed": 422}
 
 
-async def caller(request: web.Request, *kinds: TokenKind) -> tuple[Gate, Token]:
+async def caller(request: web.Request, *kinds: TokenKind) -> tuple[App, Token]:
     scheme, _, text = request.headers.get("Authorization", "").partition(" ")
     if scheme.lower() != "bearer":
-        raise Refusal(
+        raise ClientError(
             "authentication",
             "missing_token",
             "Send a token in the Authorization header, after the word Bearer. `nodgate token` issues one.",
         )
-    gate = request.app[GATE]
-    return gate, await tokens.authenticate(gate, text.strip(), *kinds)
+    app = request.app[APP]
+    return app, await tokens.authenticate(app, text.strip(), *kinds)
 
 
 async def content(request: web.Request) -> bytes:
@@ -108,7 +108,7 @@ def error_reply(request: web.Request, error: Exception, own_id: str) -> web.Resp
     headers = {}
     kind: str
     match error:
-        case Refusal():
+        case ClientError():
             kind, code, message = error.kind, error.code, str(error)
             status = STATUSES_BY_CODE.get(code) or STATUSES[kind]
             if error.retry_after is not None:
@@ -135,7 +135,7 @@ def error_reply(request: web.Request, error: Exception, own_id: str) -> web.Resp
         case _:
             status, kind, code, message = 500, "internal", "internal", "The server failed. Its log says why."
             log.error("A request failed.", exc_info=error)
-    message = request.app[GATE].masker.text(message)
+    message = request.app[APP].masker.text(message)
     return reply(
         {"error": {"type": kind, "code": code, "message": message, "request_id": own_id}}, status, headers
     )

@@ -7,16 +7,16 @@ from weakref import WeakKeyDictionary
 
 from aiohttp import web
 
+from bot.access.roles import is_admin
 from bot.api.http import caller
-from bot.approvals import health
-from bot.approvals.access.roles import is_admin
-from bot.approvals.errors import Refusal
-from bot.approvals.gate import Gate
+from bot.app import App
+from bot.errors import ClientError
+from bot.ops import health
 from storage import audit
+from storage.engine.transaction import Transaction
 from storage.reports import figures
 from storage.reports.figures import Endings
-from storage.tallies import SLOT
-from storage.transaction import Transaction
+from storage.stats import SLOT
 
 if TYPE_CHECKING:
     from prometheus_client import Metric
@@ -34,27 +34,27 @@ class Past(NamedTuple):
     endings: Sequence[Endings] = ()
 
 
-_pasts: WeakKeyDictionary[Gate, Past] = WeakKeyDictionary()
+_pasts: WeakKeyDictionary[App, Past] = WeakKeyDictionary()
 
 
 @routes.get("/metrics")
 async def metrics(http: web.Request) -> web.Response:
     """Prometheus metrics, for an admin's token."""
-    gate, token = await caller(http, "person")
-    if not is_admin(gate.config, token.subject):
-        raise Refusal(
+    app, token = await caller(http, "person")
+    if not is_admin(app.config, token.subject):
+        raise ClientError(
             "authorization", "not_an_admin", "The metrics take the token of a person who is an admin."
         )
-    page = await gate.db.read(lambda tx: _page(tx, gate))
+    page = await app.db.read(lambda tx: _page(tx, app))
     return web.Response(body=page, headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"})
 
 
-def _page(tx: Transaction, gate: Gate) -> bytes:
+def _page(tx: Transaction, app: App) -> bytes:
     from prometheus_client import CollectorRegistry, ProcessCollector, generate_latest
 
     class Collector:
         def collect(self) -> list["Metric"]:
-            return [*_history(tx, gate), *_present(tx, gate)]
+            return [*_history(tx, app), *_present(tx, app)]
 
     registry = CollectorRegistry()
     registry.register(Collector())
@@ -62,12 +62,12 @@ def _page(tx: Transaction, gate: Gate) -> bytes:
     return generate_latest(registry)
 
 
-def _history(tx: Transaction, gate: Gate) -> Iterator["Metric"]:
+def _history(tx: Transaction, app: App) -> Iterator["Metric"]:
     from prometheus_client.core import CounterMetricFamily, SummaryMetricFamily
 
     counts: Counter[tuple[str, ...]] = Counter()
     seconds: defaultdict[tuple[str, ...], float] = defaultdict(float)
-    for each in _endings(tx, gate):
+    for each in _endings(tx, app):
         counts[each[:3]] += each.requests
         seconds[each[:3]] += each.seconds
     ended = CounterMetricFamily(
@@ -77,7 +77,7 @@ def _history(tx: Transaction, gate: Gate) -> Iterator["Metric"]:
         "nodgate_answer_seconds", "From asking to a person's answer.", labels=("agent", "risk")
     )
     # Zeros too: a series that starts at 1 shows no increase, so the first expiry would raise no alert.
-    for kind in ((agent, risk) for agent in gate.config.agents for risk in RISKS):
+    for kind in ((agent, risk) for agent in app.config.agents for risk in RISKS):
         for result in RESULTS:
             ended.add_metric((*kind, result), counts[(*kind, result)])
         answered = (*kind, "approved"), (*kind, "denied")
@@ -87,8 +87,8 @@ def _history(tx: Transaction, gate: Gate) -> Iterator["Metric"]:
     yield CounterMetricFamily("nodgate_audit_events", "Events in the audit log.", audit.head(tx)[0])
 
 
-def _endings(tx: Transaction, gate: Gate) -> list[Endings]:
-    past = _pasts.get(gate, Past())
+def _endings(tx: Transaction, app: App) -> list[Endings]:
+    past = _pasts.get(app, Past())
     end = (int(tx.now // SLOT) - 1) * SLOT  # one slot more is left open, for a replica whose clock is behind
     if end > past.end:
         totals = {each[:3]: each for each in past.endings}
@@ -97,12 +97,12 @@ def _endings(tx: Transaction, gate: Gate) -> list[Endings]:
             totals[new[:3]] = (
                 Endings(*new[:3], old.requests + new.requests, old.seconds + new.seconds) if old else new
             )
-        past = _pasts[gate] = Past(end, list(totals.values()))
+        past = _pasts[app] = Past(end, list(totals.values()))
     return [*past.endings, *figures.endings(tx, past.end)]
 
 
-def _present(tx: Transaction, gate: Gate) -> Iterator["Metric"]:
-    found, outboxes = health.read(tx, gate), figures.owed(tx).items()
+def _present(tx: Transaction, app: App) -> Iterator["Metric"]:
+    found, outboxes = health.read(tx, app), figures.queued(tx).items()
     bots = Counter((bot.platform, bot.state) for server in found.servers for bot in server.bots)
     states = {(platform, it): bots[platform, it] for platform, _ in bots for it in get_args(health.BotState)}
     paused = {(agent,): agent in found.paused for agent in found.pending}

@@ -7,11 +7,11 @@ from typing import Annotated, Any, NamedTuple
 from msgspec import Meta
 
 from bot.api import flows, protocol, requests, shapes
-from bot.approvals.flows.runs import Confirmation, RunAnswer, RunInput
-from bot.approvals.instances.provisioning import Provisioned
-from bot.approvals.instances.registry import InstanceInput, InstanceView
-from bot.approvals.submission import Submission
-from storage.records import Status, TokenKind
+from bot.flows.runs import Confirmation, RunAnswer, RunInput
+from bot.instances.provisioning import Provisioned
+from bot.instances.registry import InstanceInput, InstanceView
+from bot.requests.submission import Submission
+from storage.models import Status, TokenKind
 
 
 class Operation(NamedTuple):
@@ -35,7 +35,7 @@ MAKES = (200, 201)
 
 _WAIT = {"wait": _text("How long to hold the answer while it is pending, as in 25s.", "^[0-9]{1,9}[smh]?$")}
 _INCLUDE = {"include": _text(f"Any of {', '.join(requests.INCLUDES)}, with commas between.")}
-_NAMES = {"names": _text(f"Up to {flows.MOST_NAMES} names, with commas between.")}
+_NAMES = {"names": _text(f"Up to {flows.MAX_NAMES} names, with commas between.")}
 _FILTERS = {
     "status": Status,
     "agent": str,

@@ -2,7 +2,7 @@
 
 from aiohttp import web
 
-from bot.api.http import GATE, reply
+from bot.api.http import APP, reply
 from storage import audit
 
 routes = web.RouteTableDef()
@@ -17,5 +17,5 @@ async def alive(http: web.Request) -> web.Response:
 @routes.get("/readyz")
 async def ready(http: web.Request) -> web.Response:
     """Answers 200 while the database can be read."""
-    await http.app[GATE].db.read(audit.head)
+    await http.app[APP].db.read(audit.head)
     return reply({"status": "ok"})

@@ -7,19 +7,20 @@ from typing import Annotated, Any, Literal
 from aiohttp import web
 from msgspec import Meta, Struct
 
+from bot import exact_json
 from bot.api.http import body, caller, content, idempotency_key, path_part, reply
-from bot.approvals import exact_json, intake, spending
-from bot.approvals.errors import Refusal, invalid
-from bot.approvals.flows.runs import check_submitter
-from bot.approvals.screening import original_text
-from bot.approvals.submission import SECONDS
-from bot.approvals.waiting import wait_for_end
 from bot.clock import timestamp
+from bot.errors import ClientError, invalid
+from bot.flows.runs import check_submitter
+from bot.requests import agent_actions, intake
+from bot.requests.redaction import original_text
+from bot.requests.submission import SECONDS
+from bot.requests.waiting import wait_for_end
 from storage import audit
-from storage.records import Request
-from storage.transaction import Transaction
+from storage.engine.transaction import Transaction
+from storage.models import Request
 
-LONGEST_WAIT = 30
+MAX_WAIT = 30
 
 routes = web.RouteTableDef()
 
@@ -32,60 +33,62 @@ class Outcome(Struct, forbid_unknown_fields=True):
 @routes.post("/v1/requests")
 async def create(http: web.Request) -> web.Response:
     """Submits a call. It may be decided at once."""
-    gate, token = await caller(http, "agent")
-    receipt = await intake.submit(gate, token, await content(http), idempotency_key(http))
+    app, token = await caller(http, "agent")
+    receipt = await intake.submit(app, token, await content(http), idempotency_key(http))
     return _answer(receipt.request, receipt.text, 201 if receipt.new else 200)
 
 
 @routes.get("/v1/requests/{id}")
 async def get(http: web.Request) -> web.Response:
     """Gives a request. With `wait`, holds the answer for up to 30 s while it is pending."""
-    gate, token = await caller(http, "agent")
-    request, text = await wait_for_end(gate, token, path_part(http, "id"), _seconds(http.query.get("wait")))
-    if spending.is_untold(request):
-        gate.db.write_later(lambda tx: spending.mark_told(tx, spending.own_request(tx, token, request.id)))
+    app, token = await caller(http, "agent")
+    request, text = await wait_for_end(app, token, path_part(http, "id"), _seconds(http.query.get("wait")))
+    if agent_actions.is_untold(request):
+        app.db.write_background(
+            lambda tx: agent_actions.mark_told(tx, agent_actions.own_request(tx, token, request.id))
+        )
     return _answer(request, text)
 
 
 @routes.delete("/v1/requests/{id}")
 async def cancel(http: web.Request) -> web.Response:
     """Cancels a pending request."""
-    gate, token = await caller(http, "agent")
+    app, token = await caller(http, "agent")
 
-    def withdraw(tx: Transaction) -> Request | Refusal:
-        request = spending.own_request(tx, token, path_part(http, "id"))
+    def withdraw(tx: Transaction) -> Request | ClientError:
+        request = agent_actions.own_request(tx, token, path_part(http, "id"))
         check_submitter(token, request)
-        return spending.cancel(tx, gate, request)
+        return agent_actions.cancel(tx, app, request)
 
     # Committed first, so that it is cancelled even if a locked vault keeps us from echoing it.
-    request = await gate.db.write(withdraw, marks=[audit.HEAD])
-    return _answer(request, await gate.db.peek(lambda tx: original_text(tx, gate, request)))
+    request = await app.db.write(withdraw, marks=[audit.HEAD])
+    return _answer(request, await app.db.read_on_loop(lambda tx: original_text(tx, app, request)))
 
 
 @routes.post("/v1/requests/{id}/consume")
 async def consume(http: web.Request) -> web.Response:
     """Spends an approval, once."""
-    return await _change(http, lambda tx, request: spending.consume(tx, request, idempotency_key(http)))
+    return await _change(http, lambda tx, request: agent_actions.consume(tx, request, idempotency_key(http)))
 
 
 @routes.post("/v1/requests/{id}/outcome")
 async def report(http: web.Request) -> web.Response:
     """Says whether the approved call succeeded."""
-    gate, token = await caller(http, "agent")
+    app, token = await caller(http, "agent")
     outcome = await body(http, Outcome)
-    note = spending.screened_note(gate, token.subject, outcome.note)
-    return await _change(http, lambda tx, request: spending.report(tx, request, outcome.status, note))
+    note = agent_actions.redacted_note(app, token.subject, outcome.note)
+    return await _change(http, lambda tx, request: agent_actions.report(tx, request, outcome.status, note))
 
 
 async def _change(http: web.Request, change: Callable[[Transaction, Request], Request]) -> web.Response:
-    gate, token = await caller(http, "agent")
+    app, token = await caller(http, "agent")
 
     def unit(tx: Transaction) -> tuple[Request, str]:
-        request = spending.own_request(tx, token, path_part(http, "id"))
-        text = original_text(tx, gate, request)  # first: nothing is spent if the answer cannot be given
+        request = agent_actions.own_request(tx, token, path_part(http, "id"))
+        text = original_text(tx, app, request)  # first: nothing is spent if the answer cannot be given
         return change(tx, request), text
 
-    return _answer(*await gate.db.write(unit, marks=[audit.HEAD], request=path_part(http, "id")))
+    return _answer(*await app.db.write(unit, marks=[audit.HEAD], request=path_part(http, "id")))
 
 
 def _answer(request: Request, submission: str, status: int = 200) -> web.Response:
@@ -122,4 +125,4 @@ def _seconds(wait: str | None) -> float:
     match = re.fullmatch(r"([0-9]{1,9})([smh]?)", wait or "0")
     if match is None:
         raise invalid('Write `wait` like "25s".')
-    return min(int(match[1]) * SECONDS[match[2] or "s"], LONGEST_WAIT)
+    return min(int(match[1]) * SECONDS[match[2] or "s"], MAX_WAIT)

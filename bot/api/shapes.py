@@ -6,11 +6,11 @@ from uuid import UUID
 
 from msgspec import UNSET, Struct, UnsetType
 
-from bot.approvals.errors import Kind
-from bot.approvals.flows.runs import Caller
 from bot.config.model import RiskName
+from bot.errors import Kind
+from bot.flows.runs import Caller
 from bot.risk.model import Category
-from storage.records import Status
+from storage.models import Status
 
 Result = Literal["succeeded", "failed"]
 

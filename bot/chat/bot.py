@@ -5,21 +5,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
-from adapters.events import Answer, Message, Place, Sender
+from adapters.events import IncomingMessage, Place, Sender, Toast
 from adapters.interface import Platform
-from bot.approvals import outbox
-from bot.approvals.access.roster import person_of
-from bot.approvals.gate import Gate
-from bot.chat.language import Gettext, language_in
+from bot.app import App
 from bot.config.model import DAY
-from storage import marks
-from storage.records import Priority
-from storage.transaction import Transaction
+from bot.group_membership import person_of
+from bot.presentation.language import Gettext, language_in
+from bot.requests import outbox
+from storage import kv
+from storage.engine.transaction import Transaction
+from storage.models import Priority
 
 
 @dataclass(slots=True)
 class Bot:
-    gate: Gate
+    app: App
     platform: Platform
     id: str
     scopes: frozenset[str]  # the agents that it speaks for, and "" if it is the shared bot
@@ -41,22 +41,22 @@ class Bot:
                 await asyncio.wait_for(recorded.wait(), 1)
 
     def person(self, sender: Sender) -> str:
-        return person_of(self.gate.config, self.platform.name, sender.id)
+        return person_of(self.app.config, self.platform.name, sender.id)
 
     def language(self, place: Place) -> Gettext:
-        return language_in(self.gate.config, self.platform.name, place.chat, place.topic)
+        return language_in(self.app.config, self.platform.name, place.chat, place.topic)
 
     def address(self, place: Place) -> outbox.Address:
         return outbox.Address(self.platform.name, min(self.scopes), place.chat, place.topic)
 
-    def is_new(self, tx: Transaction, message: Message) -> bool:
+    def is_new(self, tx: Transaction, message: IncomingMessage) -> bool:
         """False for a message that the platform has delivered before."""
         key = f"heard:{self.platform.name}:{self.id}:{message.place.chat}:{message.id}"
-        return marks.add(tx, key, until=tx.now + 2 * DAY) == 1
+        return kv.add(tx, key, until=tx.now + 2 * DAY) == 1
 
-    def say(self, tx: Transaction, message: Message, text: str) -> Answer | None:
+    def say(self, tx: Transaction, message: IncomingMessage, text: str) -> Toast | None:
         """Answers in our own words: to the sender alone where that can be done, or else in the chat."""
         if message.answerable and len(text) <= 200:
-            return Answer(text, refused=True)
+            return Toast(text, refused=True)
         outbox.post(tx, self.address(message.place), "text", Priority.REPLY, text=text)
         return None

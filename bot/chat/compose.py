@@ -2,16 +2,17 @@
 
 from collections.abc import Callable
 
-from bot.approvals.gate import Gate
-from bot.chat import cards, digest, notices
+from bot.app import App
+from bot.chat import digest, notices
 from bot.chat.commands import confirmation, grants, help, lists, login, modes, pausing, status
-from bot.chat.language import Gettext, language_in
-from bot.chat.post import Post
-from storage.records import Message
-from storage.transaction import Transaction
+from bot.presentation import cards
+from bot.presentation.language import Gettext, language_in
+from bot.presentation.post import Post
+from storage.engine.transaction import Transaction
+from storage.models import Message
 
 # None means that there is no longer anything to say.
-Composer = Callable[[Transaction, Gate, Message, Gettext], Post | None]
+Composer = Callable[[Transaction, App, Message, Gettext], Post | None]
 
 COMPOSERS: dict[str, Composer] = {
     "card": cards.card,
@@ -32,7 +33,7 @@ COMPOSERS: dict[str, Composer] = {
 }
 
 
-def compose(tx: Transaction, gate: Gate, message: Message) -> Post | None:
+def compose(tx: Transaction, app: App, message: Message) -> Post | None:
     return COMPOSERS[message.kind](
-        tx, gate, message, language_in(gate.config, message.platform, message.chat, message.topic)
+        tx, app, message, language_in(app.config, message.platform, message.chat, message.topic)
     )

@@ -5,12 +5,12 @@ from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from adapters.content import Card
-from adapters.events import Answer, Message, Place, Sender, Tap
-from bot.approvals.exact_json import storable
+from adapters.events import IncomingMessage, Place, Sender, Tap, Toast
 from bot.chat import pairing, replies, taps
-from bot.chat.answers import stale
 from bot.chat.bot import Bot
 from bot.chat.commands import dispatch
+from bot.exact_json import storable
+from bot.presentation.toasts import stale
 from storage import audit, messages
 from storage.errors import Unavailable
 
@@ -27,20 +27,20 @@ class ChatListener:
     def connected(self) -> None:
         self._connected()
 
-    async def tapped(self, tap: Tap) -> Answer:
+    async def tapped(self, tap: Tap) -> Toast:
         return await self._surviving(self._tapped(tap), tap.place)
 
-    async def heard(self, message: Message) -> Answer | None:
+    async def heard(self, message: IncomingMessage) -> Toast | None:
         return await self._surviving(self._heard(message), message.place)
 
     async def opened_home(self, sender: Sender) -> Card:
         return await dispatch.home(self._bot, sender)
 
-    def try_again(self, place: Place) -> Answer:
+    def try_again(self, place: Place) -> Toast:
         _ = self._bot.language(place)
-        return Answer(_("That did not go through. Please try again."), refused=True)
+        return Toast(_("That did not go through. Please try again."), refused=True)
 
-    async def _surviving(self, handling: Awaitable[T], place: Place) -> T | Answer:
+    async def _surviving(self, handling: Awaitable[T], place: Place) -> T | Toast:
         """Only an outage leaves an event to come again. A bug would fail again, and block all behind it."""
         try:
             return await handling
@@ -49,12 +49,12 @@ class ChatListener:
         except Exception:
             log.exception("An event from %s could not be handled.", self._bot.platform.title)
             _ = self._bot.language(place)
-            return Answer(_("That failed, and nothing was decided."), refused=True)
+            return Toast(_("That failed, and nothing was decided."), refused=True)
 
-    async def _tapped(self, tap: Tap) -> Answer:
-        bot, db = self._bot, self._bot.gate.db
+    async def _tapped(self, tap: Tap) -> Toast:
+        bot, db = self._bot, self._bot.app.db
         key, _, action = storable(tap.data).partition(":")
-        stored = await db.peek(lambda tx: messages.get(tx, key))
+        stored = await db.read_on_loop(lambda tx: messages.get(tx, key))
         # The data may be forged, or copied from another chat or another bot's card.
         here = stored and (stored.platform, stored.chat) == (bot.platform.name, tap.place.chat)
         if stored and here and stored.scope in bot.scopes:
@@ -71,18 +71,18 @@ class ChatListener:
         )
         return stale(bot.language(tap.place))
 
-    async def _heard(self, message: Message) -> Answer | None:
+    async def _heard(self, message: IncomingMessage) -> Toast | None:
         bot = self._bot
         if code := pairing.code_in(message.text):
             return await pairing.heard(bot, message, code)
         await bot.catch_up(message.place.chat)
         if reply_to := message.reply_to:
             where = bot.platform.name, bot.id, message.place.chat
-            stored = await bot.gate.db.peek(lambda tx: messages.with_id(tx, *where, reply_to))
+            stored = await bot.app.db.read_on_loop(lambda tx: messages.with_id(tx, *where, reply_to))
             if stored and stored.request and not (message.text.startswith("/") and stored.kind != "prompt"):
                 return await replies.replied(bot, message, stored)
         elif not bot.platform.has_forms and (
-            prompt := await bot.gate.db.read(lambda tx: replies.open_prompt(tx, bot, message))
+            prompt := await bot.app.db.read(lambda tx: replies.open_prompt(tx, bot, message))
         ):
             return await replies.replied(bot, message, prompt)
         return await dispatch.heard(bot, message)

@@ -5,8 +5,8 @@ from typing import get_args
 
 from adapters.interface import Adapter, DeliveryError
 from bot.chat.commands.help import menu
-from bot.chat.language import speaking
 from bot.config.model import Config, Language
+from bot.presentation.language import translator
 
 log = logging.getLogger(__name__)
 
@@ -14,8 +14,8 @@ log = logging.getLogger(__name__)
 async def set_menu(adapter: Adapter, config: Config) -> None:
     """Each person's app picks their language's. Commands work without a menu."""
     try:
-        await adapter.set_menu(menu(speaking(config.language)))
+        await adapter.set_menu(menu(translator(config.language)))
         for language in get_args(Language):
-            await adapter.set_menu(menu(speaking(language)), language)
+            await adapter.set_menu(menu(translator(language)), language)
     except DeliveryError as error:
         log.warning("The command menu was not set. %s", error)

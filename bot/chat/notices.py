@@ -3,23 +3,23 @@
 import math
 
 from adapters.content import Card, Mention, Words, line
-from bot.approvals.gate import Gate
-from bot.chat.cards import awaited, expiry, heading
-from bot.chat.language import Gettext
-from bot.chat.post import Post, button
-from bot.chat.text import display_name, quoted
+from bot.app import App
+from bot.presentation.cards import expiry, heading, waiting_for_line
+from bot.presentation.language import Gettext
+from bot.presentation.post import Post, button
+from bot.presentation.text import display_name, quoted
 from storage import requests
-from storage.records import Message
-from storage.transaction import Transaction
+from storage.engine.transaction import Transaction
+from storage.models import Message
 
 
-def text(tx: Transaction, gate: Gate, message: Message, _: Gettext) -> Post:
+def text(tx: Transaction, app: App, message: Message, _: Gettext) -> Post:
     """Our own words, already translated."""
     words: str = message.data["text"]
     return Post(Card(words.partition("\n")[0], tuple(map(line, words.split("\n")))))
 
 
-def reminder(tx: Transaction, gate: Gate, message: Message, _: Gettext) -> Post | None:
+def reminder(tx: Transaction, app: App, message: Message, _: Gettext) -> Post | None:
     request = requests.get(tx, message.request or 0)
     if request is None or request.status != "pending":
         return None
@@ -28,12 +28,12 @@ def reminder(tx: Transaction, gate: Gate, message: Message, _: Gettext) -> Post 
         line(Words(title, "bold")),
         line(quoted(request.terms.summary or request.tool)),
         expiry(_, request, tx.now),
-        awaited(_, gate.config, request, message.platform),
+        waiting_for_line(_, app.config, request, message.platform),
     )
     return Post(Card(title, blocks), keeps_until=math.inf)
 
 
-def prompt(tx: Transaction, gate: Gate, message: Message, _: Gettext) -> Post | None:
+def prompt(tx: Transaction, app: App, message: Message, _: Gettext) -> Post | None:
     """Asks for the reason of a denial, on a platform that has no forms."""
     request = requests.get(tx, message.request or 0)
     if request is None or request.status != "pending":
@@ -43,7 +43,7 @@ def prompt(tx: Transaction, gate: Gate, message: Message, _: Gettext) -> Post | 
     return Post(Card(ask, (line(who, ": ", ask),), wants_reply=True))
 
 
-def backlog(tx: Transaction, gate: Gate, message: Message, _: Gettext) -> Post | None:
+def backlog(tx: Transaction, app: App, message: Message, _: Gettext) -> Post | None:
     if count := message.data["count"]:
         words = "⏳ " + _("{n} more waiting").format(n=count)
         return Post(

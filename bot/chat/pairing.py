@@ -5,21 +5,21 @@ import logging
 import re
 from contextlib import suppress
 
-from adapters.events import Answer, Message
-from bot.approvals.access import tokens
-from bot.approvals.errors import Refusal
-from bot.approvals.exact_json import storable
-from bot.approvals.gate import Gate
-from bot.approvals.pairing import invitations, joining, trial
-from bot.approvals.pairing.invitations import Claim, Invitation, Offer
+from adapters.events import IncomingMessage, Toast
+from bot.access import tokens
+from bot.app import App
 from bot.chat.bot import Bot
-from bot.chat.language import Gettext
-from bot.chat.text import display_name
 from bot.config import changes
 from bot.config.errors import ConfigError
-from storage import audit, windows
-from storage.records import Token
-from storage.transaction import Transaction
+from bot.errors import ClientError
+from bot.exact_json import storable
+from bot.pairing import invitations, joining, test_card
+from bot.pairing.invitations import Claim, Invitation, Offer
+from bot.presentation.language import Gettext
+from bot.presentation.text import display_name
+from storage import audit, rate_limits
+from storage.engine.transaction import Transaction
+from storage.models import Token
 
 log = logging.getLogger(__name__)
 
@@ -35,27 +35,27 @@ def code_in(text: str) -> str | None:
     return (found[1] or found[2]).strip("`'\".") if found else None
 
 
-async def heard(bot: Bot, message: Message, code: str) -> Answer | None:
-    gate = bot.gate
-    claimed = await gate.db.write(lambda tx: _claim(tx, bot, message, code))
+async def heard(bot: Bot, message: IncomingMessage, code: str) -> Toast | None:
+    app = bot.app
+    claimed = await app.db.write(lambda tx: _claim(tx, bot, message, code))
     if not isinstance(claimed, tuple):
         return claimed
     token, offer, claim = claimed
     try:
         config = await asyncio.to_thread(
-            changes.make, gate.settings.config, lambda config: joining.missing(config, offer, claim)
+            changes.make, app.settings.config, lambda config: joining.missing(config, offer, claim)
         )
-    except (ConfigError, Refusal) as error:
-        problem = gate.masker.text(str(error))
+    except (ConfigError, ClientError) as error:
+        problem = app.masker.text(str(error))
         log.warning("Could not pair %s as %s %s: %s", offer.person, claim.platform, claim.account, problem)
-        return await gate.db.write(lambda tx: _not_saved(tx, bot, message, token, problem))
-    await _in_force(gate, config.revision)
-    return await gate.db.write(lambda tx: _finish(tx, bot, message, token, claim))
+        return await app.db.write(lambda tx: _not_saved(tx, bot, message, token, problem))
+    await _in_force(app, config.revision)
+    return await app.db.write(lambda tx: _finish(tx, bot, message, token, claim))
 
 
 def _claim(
-    tx: Transaction, bot: Bot, message: Message, code: str
-) -> tuple[Token, Offer, Claim] | Answer | None:
+    tx: Transaction, bot: Bot, message: IncomingMessage, code: str
+) -> tuple[Token, Offer, Claim] | Toast | None:
     _, sender, place = bot.language(message.place), message.sender, message.place
     # One answer for a code that is wrong, late, spent or someone else's.
     useless = _("That code does not work. Ask for a new one.")
@@ -68,19 +68,21 @@ def _claim(
         return _fail(tx, bot, message, "bad_code", useless)
     if sender is None or not re.fullmatch(bot.platform.user_id, sender.id):
         why = "The code came from someone anonymous or from outside. Send it under your own name."
-        return _refuse(tx, bot, message, token, Refusal("authorization", "anonymous", why))
+        return _refuse(tx, bot, message, token, ClientError("authorization", "anonymous", why))
     if bot.platform.name not in offer.platforms or offer.scope not in bot.scopes:
         why = "The code was sent to another bot than the one that it is for."
-        return _refuse(tx, bot, message, token, Refusal("authorization", "wrong_bot", why))
+        return _refuse(tx, bot, message, token, ClientError("authorization", "wrong_bot", why))
     private = message.kind == "private"
     claim = Claim(bot.platform.name, sender.id, storable(sender.name), place.chat, place.topic, private)
-    if refusal := joining.conflict(bot.gate.config, offer, claim):
+    if refusal := joining.conflict(bot.app.config, offer, claim):
         return _refuse(tx, bot, message, token, refusal)
     invitations.save(tx, token, Invitation(offer, claim))
     return token, offer, claim
 
 
-def _refuse(tx: Transaction, bot: Bot, message: Message, token: Token, refusal: Refusal) -> Answer | None:
+def _refuse(
+    tx: Transaction, bot: Bot, message: IncomingMessage, token: Token, refusal: ClientError
+) -> Toast | None:
     _, invitation = bot.language(message.place), invitations.get(tx, token)
     text, invitation.problem = _explain(_, refusal.code), str(refusal)
     seen_by_others = message.kind != "private" and not message.answerable and not invitation.claim
@@ -103,7 +105,9 @@ def _explain(_: Gettext, cause: str) -> str:
     }[cause]
 
 
-def _not_saved(tx: Transaction, bot: Bot, message: Message, token: Token, problem: str) -> Answer | None:
+def _not_saved(
+    tx: Transaction, bot: Bot, message: IncomingMessage, token: Token, problem: str
+) -> Toast | None:
     _, invitation = bot.language(message.place), invitations.get(tx, token)
     invitation.problem = problem
     invitations.save(tx, token, invitation)
@@ -111,19 +115,19 @@ def _not_saved(tx: Transaction, bot: Bot, message: Message, token: Token, proble
     return _fail(tx, bot, message, "not_saved", text)
 
 
-def _fail(tx: Transaction, bot: Bot, message: Message, cause: str, text: str) -> Answer | None:
+def _fail(tx: Transaction, bot: Bot, message: IncomingMessage, cause: str, text: str) -> Toast | None:
     key = f"pairing:{bot.platform.name}:{bot.id}"
     limits = {f"{key}:{message.place.chat}": FAILURES_IN_A_CHAT, key: FAILURES_FOR_A_BOT}
-    if any(windows.wait(tx, *limit) for limit in limits.items()) or not bot.is_new(tx, message):
+    if any(rate_limits.wait(tx, *limit) for limit in limits.items()) or not bot.is_new(tx, message):
         return None
     for limit in limits.items():
-        windows.record(tx, *limit)
+        rate_limits.record(tx, *limit)
     audit.record(tx, "pairing.refused", _actor(bot, message), cause=cause, via=bot.platform.name)
     return bot.say(tx, message, text)
 
 
-def _finish(tx: Transaction, bot: Bot, message: Message, token: Token, claim: Claim) -> Answer | None:
-    gate, invitation = bot.gate, invitations.get(tx, token)
+def _finish(tx: Transaction, bot: Bot, message: IncomingMessage, token: Token, claim: Claim) -> Toast | None:
+    app, invitation = bot.app, invitations.get(tx, token)
     _, offer = bot.language(message.place), invitation.offer
     bot.is_new(tx, message)  # so that, if it comes again, it is not answered as a spent code
     if invitation.paired:
@@ -132,13 +136,13 @@ def _finish(tx: Transaction, bot: Bot, message: Message, token: Token, claim: Cl
     facts = {"via": claim.platform, "account": claim.account, "chat": claim.chat, "topic": claim.topic}
     audit.record(tx, "person.paired", offer.person, None, **facts, approves_for=offer.approves_for)
     answer = bot.say(tx, message, _("Paired as {name}.").format(name=display_name(offer.person)))
-    number = _post_trial(tx, gate, offer, claim, _) if offer.trial else None
+    number = _post_trial(tx, app, offer, claim, _) if offer.trial else None
     invitations.save(tx, token, Invitation(offer, claim, paired=True, trial=number))
     return answer
 
 
-def _post_trial(tx: Transaction, gate: Gate, offer: Offer, claim: Claim, _: Gettext) -> int | None:
-    config = gate.config
+def _post_trial(tx: Transaction, app: App, offer: Offer, claim: Claim, _: Gettext) -> int | None:
+    config = app.config
     if joining.conflict(config, offer, claim):
         return None
     channel = joining.channel_for(config, offer, claim)
@@ -147,20 +151,20 @@ def _post_trial(tx: Transaction, gate: Gate, offer: Offer, claim: Claim, _: Gett
         if (
             channel
             and channel in agent.channels
-            and gate.roster.includes(config, agent.approvers, offer.person)
+            and app.membership.includes(config, agent.approvers, offer.person)
         ):
             question = _("This is a test, and nothing will run. Does Approve work?")
-            return trial.post(tx, gate, name, channel, offer.person, question).number
+            return test_card.post(tx, app, name, channel, offer.person, question).number
     return None
 
 
-async def _in_force(gate: Gate, revision: str) -> None:
+async def _in_force(app: App, revision: str) -> None:
     """The server takes up our change as it does any other."""
     with suppress(TimeoutError):
         async with asyncio.timeout(RELOAD_TIME):
-            while gate.config.revision != revision:
+            while app.config.revision != revision:
                 await asyncio.sleep(0.05)
 
 
-def _actor(bot: Bot, message: Message) -> str:
+def _actor(bot: Bot, message: IncomingMessage) -> str:
     return bot.person(message.sender) if message.sender else f"{bot.platform.name}:anonymous"

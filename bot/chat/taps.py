@@ -1,51 +1,51 @@
 """A pressed button on a card."""
 
-from adapters.events import Answer, Form, Place, Tap
-from bot.approvals import limits, outbox
-from bot.approvals.access.panel import may_decide
-from bot.approvals.gate import Gate
-from bot.approvals.voting import Ballot, check_groups, vote
-from bot.chat.actions import ballot_for
-from bot.chat.answers import answer, stale
+from adapters.events import Form, Place, Tap, Toast
+from bot.access.permissions import can_decide
+from bot.app import App
 from bot.chat.bot import Bot
+from bot.presentation.actions import ballot_for
+from bot.presentation.toasts import answer, stale
+from bot.requests import limits, outbox
+from bot.requests.voting import Response, check_groups, vote
 from storage import audit, messages, requests
-from storage.records import Message, Priority, Request
-from storage.transaction import Transaction
+from storage.engine.transaction import Transaction
+from storage.models import Message, Priority, Request
 
 
-async def tapped(bot: Bot, tap: Tap, card: Message, action: str) -> Answer:
-    gate, person, _ = bot.gate, bot.person(tap.sender), bot.language(tap.place)
-    await check_groups(gate, card.request or 0, person)
+async def tapped(bot: Bot, tap: Tap, card: Message, action: str) -> Toast:
+    app, person, _ = bot.app, bot.person(tap.sender), bot.language(tap.place)
+    await check_groups(app, card.request or 0, person)
     if action in ("grant", "approve_all"):
         await bot.catch_up(card.chat)
 
-    def unit(tx: Transaction) -> Answer:
+    def unit(tx: Transaction) -> Toast:
         request = requests.get(tx, card.request or 0)
         if request is None:
             return stale(_)
-        if may_decide(gate, request, person):
+        if can_decide(app, request, person):
             if tap.message_id and tap.message_id != card.message_id:
                 # We never heard that this copy arrived. It must be kept up to date like the others.
                 outbox.record_copy(tx, card.key, bot.id, tap.message_id, stale=True)
             if request.status != "pending":  # it still has buttons, so an edit of ours may have been lost
                 outbox.refresh_cards(tx, request, card.key)
-            if action == "reason" and tap.text is None and _is_open(gate, request):
+            if action == "reason" and tap.text is None and _is_open(app, request):
                 return _ask_why(tx, bot, tap, request)
-        ballot = Ballot(person, "", bot.platform.name, tap.text, chat=card.chat, tapped=card.key)
-        return answer(_, gate, vote(tx, gate, request, ballot_for(request, action, ballot)))
+        response = Response(person, "", bot.platform.name, tap.text, chat=card.chat, tapped=card.key)
+        return answer(_, app, vote(tx, app, request, ballot_for(request, action, response)))
 
-    return await gate.db.write(unit, marks=[audit.HEAD, limits.pending_key(card.scope)])
-
-
-def _is_open(gate: Gate, request: Request) -> bool:
-    return request.status == "pending" and gate.clock.now() < request.deadline_at
+    return await app.db.write(unit, marks=[audit.HEAD, limits.pending_key(card.scope)])
 
 
-def _ask_why(tx: Transaction, bot: Bot, tap: Tap, request: Request) -> Answer:
+def _is_open(app: App, request: Request) -> bool:
+    return request.status == "pending" and app.clock.now() < request.deadline_at
+
+
+def _ask_why(tx: Transaction, bot: Bot, tap: Tap, request: Request) -> Toast:
     _ = bot.language(tap.place)
     if bot.platform.has_forms:
         title = _("Deny #{number}").format(number=request.number)
-        return Answer("", form=Form(title, _("Your reason, which the agent will read"), _("Deny"), tap.data))
+        return Toast("", form=Form(title, _("Your reason, which the agent will read"), _("Deny"), tap.data))
     privately = tap.kind == "broadcast"
     to = bot.address(Place(tap.sender.id) if privately else tap.place)
     asked = [
@@ -55,6 +55,6 @@ def _ask_why(tx: Transaction, bot: Bot, tap: Tap, request: Request) -> Answer:
         outbox.post(
             tx, to, "prompt", Priority.REPLY, request, user=tap.sender.id, person=bot.person(tap.sender)
         )
-    return Answer(
+    return Toast(
         _("Reply in our private chat.") if privately else _("Reply with your reason."), refused=privately
     )

@@ -6,10 +6,10 @@ import sys
 def main() -> None:
     # A hook runs before every tool call, so it must not pay for importing click.
     if len(sys.argv) >= 3 and sys.argv[1] == "hook":
-        from bot.runtimes import hook
+        from bot.agent.hooks import run
 
-        if hook.handles(sys.argv[2:]):
-            sys.exit(hook.main(sys.argv[2:]))
+        if run.handles(sys.argv[2:]):
+            sys.exit(run.main(sys.argv[2:]))
 
     from bot.cli.root import nodgate
 

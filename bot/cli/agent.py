@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from bot.cli.home import known, open_gate
+from bot.cli.home import known, open_app
 from bot.cli.inviting import new_name
 
 if TYPE_CHECKING:
-    from bot.approvals.gate import Gate
+    from bot.app import App
 
 
 @click.group()
@@ -38,14 +38,14 @@ def add(
     Example:
       export NODGATE_TOKEN=$(nodgate agent add deployer --approver owner)
     """
-    from bot.approvals.access import tokens
-    from bot.approvals.gate import OPERATOR
+    from bot.access import tokens
+    from bot.app import OPERATOR
     from bot.setup import names
 
     if channels and no_channel:
         raise click.UsageError("Give --channel or --no-channel, not both.")
-    with open_gate() as gate:
-        config = gate.config
+    with open_app() as app:
+        config = app.config
         if person:
             known("person", person, config.people)
         keys: dict[str, Any] = {}
@@ -53,22 +53,22 @@ def add(
             keys["approvers"] = [known("approver", it, [*config.people, *config.groups]) for it in approvers]
         if channels or no_channel:
             keys["channels"] = [known("channel", it, config.channels) for it in channels]
-        names.add_agent(gate, name, _filled_in(gate, keys))
+        names.add_agent(app, name, _filled_in(app, keys))
 
-        token = gate.db.write_now(lambda tx: tokens.issue(tx, "agent", name, OPERATOR, person=person))
-        added = gate.config.agents[name]
+        token = app.db.write_now(lambda tx: tokens.issue(tx, "agent", name, OPERATOR, person=person))
+        added = app.config.agents[name]
         where = f"in {', '.join(added.channels)}" if added.channels else "in the browser inbox only"
         click.echo(f"Added {name}. It asks {', '.join(added.approvers)}, {where}.", err=True)
-        if not names.wait_until_loaded(gate):
-            click.echo(f"The token works once the server has {gate.settings.config} as its config.", err=True)
+        if not names.wait_until_loaded(app):
+            click.echo(f"The token works once the server has {app.settings.config} as its config.", err=True)
         click.echo(token)
 
 
-def _filled_in(gate: "Gate", given: dict[str, Any]) -> dict[str, Any]:
+def _filled_in(app: "App", given: dict[str, Any]) -> dict[str, Any]:
     from bot.config.entry import Entry
     from bot.config.syntax import compose
 
-    config, keys = gate.config, dict(given)
+    config, keys = app.config, dict(given)
     top = Entry(compose(config.text, "nodgate.yaml"), "nodgate.yaml", "", 1).pairs()
     defaults = top["defaults"].pairs() if "defaults" in top else {}
     if "approvers" not in keys and "approvers" not in defaults:
@@ -77,19 +77,19 @@ def _filled_in(gate: "Gate", given: dict[str, Any]) -> dict[str, Any]:
             raise click.ClickException("The config has no admin. Say who approves with --approver.")
     if "channels" not in keys and "channels" not in defaults:
         approvers = keys.get("approvers") or [item.text() for item in defaults["approvers"].items()]
-        keys["channels"] = _usual_channels(gate, approvers)
+        keys["channels"] = _usual_channels(app, approvers)
     return keys
 
 
-def _usual_channels(gate: "Gate", approvers: list[str]) -> list[str]:
+def _usual_channels(app: "App", approvers: list[str]) -> list[str]:
     """The approvers' private chats; else those of agents with the same approvers, who read them already."""
-    config = gate.config
+    config = app.config
     private = [
         channel.name
         for channel in config.channels.values()
         if channel.cards
         and (person := config.person_with(channel.platform, channel.chat))
-        and gate.roster.includes(config, approvers, person.name)
+        and app.membership.includes(config, approvers, person.name)
     ]
     alike = [set(it.channels) for it in config.agents.values() if set(it.approvers) == set(approvers)]
     return private or sorted(set.intersection(*alike) if alike else ())

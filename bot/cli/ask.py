@@ -42,7 +42,7 @@ def ask(env_file: Path | None, question: str, timeout: str | None, reason: str |
     Example:
       nodgate ask "Publish the report?" && ./publish.sh
     """
-    from bot.runtimes import script
+    from bot.agent import script
 
     if not question.strip():
         raise click.BadParameter("it is empty.", param_hint="QUESTION")

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bot.cli.record import used_database, used_gate
+from bot.cli.record import used_app, used_database
 
 if TYPE_CHECKING:
-    from bot.approvals.gate import Gate
-    from bot.approvals.record.export import Form
+    from bot.app import App
+    from bot.audit.export import Form
 
 _HEAD = re.compile(r"(?<![\w,])([1-9][0-9,]{0,17})(?:\s*:\s*|\s+)([0-9a-f]{16,64})(?!\w)")
 _UNITS = {"m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
@@ -43,12 +43,12 @@ def verify(heads: tuple[str, ...]) -> None:
     Example:
       nodgate audit verify --head 1207:9f86d081884c7d65
     """
-    from storage.upkeep import proof
-    from storage.upkeep.snapshots import snapshot
+    from storage.maintenance import verify_chain
+    from storage.maintenance.snapshots import snapshot
 
-    witnessed = [proof.Head(*_read_head(text)) for text in heads]
+    witnessed = [verify_chain.Head(*_read_head(text)) for text in heads]
     with used_database() as db, snapshot(db) as tx:
-        head, problem = proof.verify(tx, witnessed)
+        head, problem = verify_chain.verify(tx, witnessed)
     if problem:
         click.echo(f"The record is broken. {problem}")
         sys.exit(1)
@@ -79,11 +79,11 @@ def export(form: "Form | None", since: str | None, output: Path | None) -> None:
     Example:
       nodgate audit export --format csv --since 2027-01-01 --output january.csv
     """
-    from bot.approvals.record.export import lines
+    from bot.audit.export import lines
 
     form = form or ("csv" if output and output.suffix.lower() == ".csv" else "jsonl")
-    with used_gate() as gate:
-        found = lines(gate, form, 1 if since is None else _first_event(gate, since))
+    with used_app() as app:
+        found = lines(app, form, 1 if since is None else _first_event(app, since))
         if output and output != Path("-"):
             _save(found, output, "utf-8-sig" if form == "csv" else "utf-8")  # Excel needs the mark
         else:
@@ -101,11 +101,11 @@ def _read_head(text: str) -> tuple[int, str]:
     return int(found[0][0].replace(",", "")), found[0][1]
 
 
-def _first_event(gate: "Gate", since: str) -> int:
-    from storage.upkeep import chain
+def _first_event(app: "App", since: str) -> int:
+    from storage.maintenance import read_log
 
     if age := re.fullmatch(r"([0-9]{1,6}) ?([mhdw])", since.strip()):
-        at = gate.clock.now() - int(age[1]) * _UNITS[age[2]]
+        at = app.clock.now() - int(age[1]) * _UNITS[age[2]]
     else:
         try:
             time = datetime.fromisoformat(since.strip().upper())
@@ -114,8 +114,8 @@ def _first_event(gate: "Gate", since: str) -> int:
                 "write it as 2027-01-31, 2027-01-31T09:00, 2027-01-31T09:00Z, 24h or 7d.",
                 param_hint="--since",
             ) from None
-        at = time.replace(tzinfo=time.tzinfo or gate.config.timezone).timestamp()
-    return gate.db.read_now(lambda tx: chain.first_since(tx, at))
+        at = time.replace(tzinfo=time.tzinfo or app.config.timezone).timestamp()
+    return app.db.read_now(lambda tx: read_log.first_since(tx, at))
 
 
 def _print(lines: Iterable[str]) -> None:

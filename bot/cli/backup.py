@@ -25,7 +25,7 @@ def backup(dest: Path | None, with_key: bool) -> None:
     Example:
       nodgate backup /mnt/backups/nodgate-monday
     """
-    from bot.setup import backups
+    from bot.ops import backups
 
     found = settings()
     name = time.strftime("%Y-%m-%dT%H%M%SZ", time.gmtime())

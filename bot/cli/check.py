@@ -80,14 +80,14 @@ def _agent(env_file: Path | None, name: str | None) -> Agent:
 
 
 def _explain(call: Call, agent: Agent, cwd: str | None) -> Json:
-    from bot.policy import Standing, judge, review
+    from bot.policy import AgentState, decide, evaluate
 
-    reviewed = review(replace(call, context={"cwd": cwd, **call.context}), agent)
-    verdict = judge(reviewed, agent, Standing())
+    evaluation = evaluate(replace(call, context={"cwd": cwd, **call.context}), agent)
+    verdict = decide(evaluation, agent, AgentState())
     return {
-        "risk": reviewed.assessment.risk.label,
-        "categories": sorted(reviewed.assessment.categories),
-        "reasons": _masked(reviewed.assessment.reasons, call),
+        "risk": evaluation.assessment.risk.label,
+        "categories": sorted(evaluation.assessment.categories),
+        "reasons": _masked(evaluation.assessment.reasons, call),
         "verdict": verdict.action,
         "why": verdict.why,
     }
@@ -108,9 +108,9 @@ def _masked(reasons: Iterable[Reason], call: Call) -> list[str]:
 
 def _check_lines(file: BinaryIO, agent: Agent, cwd: str | None) -> bool:
     """Answers every line that is not blank, in order. Says whether the server would take them all."""
-    from bot.approvals import exact_json
-    from bot.approvals.errors import Refusal, invalid
-    from bot.approvals.submission import Submission, call_of, shaped
+    from bot import exact_json
+    from bot.errors import ClientError, invalid
+    from bot.requests.submission import Submission, call_of, shaped
 
     clean = True
     for number, line in enumerate(file, 1):
@@ -121,7 +121,7 @@ def _check_lines(file: BinaryIO, agent: Agent, cwd: str | None) -> bool:
                 continue
             body = exact_json.parse(text)
             shaped({key: body[key] for key in _KEYS if key in body}, Submission)
-        except Refusal as problem:
+        except ClientError as problem:
             clean, why = False, f"Line {number}: {problem} Each line is one call, as in {_EXAMPLE}."
             click.echo(f"Error: {why}", err=True)
             result = {"risk": "high", "categories": [], "reasons": [], "verdict": "deny", "why": why}

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bot.cli.home import open_gate, print_table
+from bot.cli.home import open_app, print_table
 from bot.cli.record import used_database
 
 if TYPE_CHECKING:
-    from storage.database import Database
+    from storage.engine.database import Database
     from storage.revisions import Revision
 
 HASH_LENGTH = 12
@@ -70,14 +70,14 @@ def diff(old: str | None, new: str | None) -> None:
     Example:
       nodgate config diff 3 5
     """
-    from bot.approvals.record import revisions
+    from bot import config_revisions
 
     with used_database() as db:
         after = _find(db, new)
         if old is None and after.number == 1:
             raise click.ClickException("There is only one revision so far. See `nodgate config show`.")
         before = _find(db, old or str(after.number - 1))
-    if changes := revisions.diff(before, after):
+    if changes := config_revisions.diff(before, after):
         click.echo(changes, nl=False)
     else:
         how = (
@@ -96,17 +96,17 @@ def snapshot() -> None:
     Example:
       nodgate config snapshot
     """
-    from bot.approvals.gate import OPERATOR
+    from bot.app import OPERATOR
     from storage import revisions
-    from storage.transaction import Transaction
+    from storage.engine.transaction import Transaction
 
-    with open_gate() as gate:
+    with open_app() as app:
 
         def unit(tx: Transaction) -> "Revision":
-            gate.keep_revision(tx, gate.config, OPERATOR, always=True)
+            app.keep_revision(tx, app.config, OPERATOR, always=True)
             return revisions.latest(tx)[0]
 
-        kept = gate.db.write_now(unit)
+        kept = app.db.write_now(unit)
     click.echo(f"Kept as revision {kept.number} ({kept.revision}).")
 
 

@@ -15,7 +15,7 @@ from bot.cli.home import known, read_secret
 from bot.cli.inviting import code_options, new_name, open_for_bots
 
 if TYPE_CHECKING:
-    from bot.approvals.gate import Gate
+    from bot.app import App
     from bot.config.model import Config
     from bot.setup.bots import Secrets
 
@@ -56,39 +56,39 @@ def connect(
     Example:
       nodgate connect telegram
     """
-    from bot.approvals.access.panel import agents_of
-    from bot.approvals.pairing.invitations import Offer
+    from bot.access.permissions import agents_of
+    from bot.pairing.invitations import Offer
     from bot.setup import bots
     from bot.setup.inviting import invite
     from bot.setup.servers import running
 
     platform = PLATFORMS[messenger]
-    with open_for_bots() as gate:
-        config = gate.config
+    with open_for_bots() as app:
+        config = app.config
         person = known("person", person, config.people) if person else _operator(config)
         named = dict.fromkeys(filter(None, [agent, *cards_of]))
         agents = tuple(known("agent", name, config.agents) for name in named) or (_usual_agent(config),)
         if channel and channel in config.channels and config.channels[channel].platform != messenger:
             raise click.ClickException(f"There is a channel {channel} already. Choose another name.")
 
-        stored = bots.stored(gate.vault, platform, agent)
+        stored = bots.stored(app.vault, platform, agent)
         if same_bot and not stored:
             raise click.ClickException(f"The vault has no {platform.title} bot. Leave out --same-bot.")
         secrets = stored if same_bot and stored else _ask(platform, stored, secrets_file)
-        _check_speaks_for(gate, platform, agent, agents, secrets)
-        me = bots.identify(gate.settings, platform, secrets, alone=True)
+        _check_speaks_for(app, platform, agent, agents, secrets)
+        me = bots.identify(app.settings, platform, secrets, alone=True)
         if secrets != stored:
             if not replace_bot:
-                _check_replaceable(gate, platform, agent, me)
-            _store(gate, agent, secrets)
+                _check_replaceable(app, platform, agent, me)
+            _store(app, agent, secrets)
         click.echo(f"The {platform.title} bot {me.name} works, and is in the vault.")
-        if others := [it for it in agents if it not in agents_of(gate, person)]:
+        if others := [it for it in agents if it not in agents_of(app, person)]:
             click.echo(f"{person} does not approve for {', '.join(others)}, and will only see its cards.")
 
         offer = Offer(person, (messenger,), agent, agents, (), True, channel, replace_account, test_card)
-        invite(gate, offer, {messenger: me}, timeout, wait=not no_wait)
+        invite(app, offer, {messenger: me}, timeout, wait=not no_wait)
         if not no_wait and "default" in agents:  # the agent whose token `ask` finds by itself
-            first = "" if running(gate.db) else "run `nodgate serve` and, in another terminal, "
+            first = "" if running(app.db) else "run `nodgate serve` and, in another terminal, "
             click.echo(f'Next, {first}try:  nodgate ask "Publish the report?"')
 
 
@@ -137,42 +137,40 @@ def _sorted_out(platform: Platform, given: list[str]) -> "Secrets":
 
 
 def _check_speaks_for(
-    gate: "Gate", platform: Platform, scope: str, agents: tuple[str, ...], secrets: "Secrets"
+    app: "App", platform: Platform, scope: str, agents: tuple[str, ...], secrets: "Secrets"
 ) -> None:
     """An agent's cards come from its own bot, which would not be in the chat."""
     name = platform.secrets[0].name
     for agent in agents:
-        speaker = (
-            gate.vault.get(name, agent) if scope else gate.vault.values.get((name, agent), secrets[name])
-        )
+        speaker = app.vault.get(name, agent) if scope else app.vault.values.get((name, agent), secrets[name])
         if agent != scope and speaker != secrets[name]:
-            own = f" --agent {agent}" if (name, agent) in gate.vault.values else f" --cards-of {agent}"
+            own = f" --agent {agent}" if (name, agent) in app.vault.values else f" --cards-of {agent}"
             raise click.ClickException(
                 f"Another bot speaks for {agent}. For it, run `nodgate connect {platform.name}{own}`."
             )
 
 
-def _check_replaceable(gate: "Gate", platform: Platform, scope: str, new: Sender) -> None:
+def _check_replaceable(app: "App", platform: Platform, scope: str, new: Sender) -> None:
     from bot.setup import bots
 
-    old = bots.stored(gate.vault, platform, scope)
-    if old and (platform.secrets[0].name, scope) in gate.vault.values:
+    old = bots.stored(app.vault, platform, scope)
+    if old and (platform.secrets[0].name, scope) in app.vault.values:
         with suppress(DeliveryError):  # a token that no longer works is there to be replaced
-            if (was := bots.identify(gate.settings, platform, old)).id != new.id:
+            if (was := bots.identify(app.settings, platform, old)).id != new.id:
                 raise click.ClickException(
                     f"The vault has another bot, {was.name}, and its chats would get no more cards. "
                     "Add --replace-bot, or give the new one to one agent with --agent."
                 )
 
 
-def _store(gate: "Gate", scope: str, secrets: "Secrets") -> None:
-    from bot.approvals.access import keeping
-    from bot.approvals.gate import OPERATOR
-    from storage.transaction import Transaction
+def _store(app: "App", scope: str, secrets: "Secrets") -> None:
+    from bot.access import vault_entries
+    from bot.app import OPERATOR
+    from storage.engine.transaction import Transaction
 
     def unit(tx: Transaction) -> None:
         for name, value in secrets.items():
-            keeping.set_secret(tx, gate, name, scope, value, OPERATOR)
+            vault_entries.set_secret(tx, app, name, scope, value, OPERATOR)
 
-    gate.db.write_now(unit)
-    gate.db.read_now(gate.load_vault)
+    app.db.write_now(unit)
+    app.db.read_now(app.load_vault)

@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bot.cli.home import known, open_gate
+from bot.cli.home import known, open_app
 
 if TYPE_CHECKING:
-    from bot.approvals.gate import Gate
+    from bot.app import App
     from bot.config.model import Channel
 
-MOST_PRINTED = 100
+MAX_PRINTED = 100
 
 
 @click.command()
@@ -26,43 +26,43 @@ def digest(send: bool, channel: str | None) -> None:
       nodgate digest
       nodgate digest --send --channel phone
     """
-    with open_gate() as gate:
-        channels = gate.config.channels
+    with open_app() as app:
+        channels = app.config.channels
         chosen = channels[known("channel", channel, channels)] if channel else None
-        (_send if send else _print)(gate, chosen)
+        (_send if send else _print)(app, chosen)
 
 
-def _print(gate: "Gate", channel: "Channel | None") -> None:
+def _print(app: "App", channel: "Channel | None") -> None:
     from bot.chat.digest.facts import gather
     from bot.chat.digest.period import Period
     from bot.chat.digest.readers import ChatReaders, Readers, agents_for
     from bot.chat.digest.wording import Wording
-    from bot.chat.language import speaking
-    from bot.chat.text import plain
+    from bot.presentation.language import translator
+    from bot.presentation.text import plain
 
-    readers = Readers(gate, gate.config.agents)
+    readers = Readers(app, app.config.agents)
     if channel:
-        readers = ChatReaders(gate, agents_for(gate, channel), channel.platform, channel.chat)
-    facts = gate.db.read_now(lambda tx: gather(tx, readers, Period.last_day(tx)))
-    locale = channel or gate.config
-    wording = Wording(speaking(locale.language), gate, facts, locale.timezone)
+        readers = ChatReaders(app, agents_for(app, channel), channel.platform, channel.chat)
+    facts = app.db.read_now(lambda tx: gather(tx, readers, Period.last_day(tx)))
+    locale = channel or app.config
+    wording = Wording(translator(locale.language), app, facts, locale.timezone)
     click.echo(
         plain(
             [wording.uncovered(channel.name)]
             if channel and not readers.agents
-            else wording.blocks(MOST_PRINTED)
+            else wording.blocks(MAX_PRINTED)
         )
     )
 
 
-def _send(gate: "Gate", channel: "Channel | None") -> None:
-    from bot.approvals import health
+def _send(app: "App", channel: "Channel | None") -> None:
     from bot.chat.digest.message import post_to_channel
     from bot.chat.digest.period import Period
     from bot.chat.digest.schedule import destinations
-    from storage.transaction import Transaction
+    from bot.ops import health
+    from storage.engine.transaction import Transaction
 
-    channels = [channel] if channel else list(destinations(gate).values())
+    channels = [channel] if channel else list(destinations(app).values())
     if not channels:
         raise click.ClickException(
             "There is no channel to send it to. Name one with --channel, or add one with `nodgate connect`."
@@ -71,10 +71,10 @@ def _send(gate: "Gate", channel: "Channel | None") -> None:
     def unit(tx: Transaction) -> None:
         period = Period.last_day(tx)
         for each in channels:
-            post_to_channel(tx, gate, each, period)
+            post_to_channel(tx, app, each, period)
 
-    gate.db.write_now(unit)
-    state, names = gate.db.read_now(lambda tx: health.read(tx, gate)), ", ".join(it.name for it in channels)
+    app.db.write_now(unit)
+    state, names = app.db.read_now(lambda tx: health.read(tx, app)), ", ".join(it.name for it in channels)
     if not state.servers:
         click.echo(
             f"Queued for {names}, but no server is running to deliver it. Start one with `nodgate serve`."

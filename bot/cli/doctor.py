@@ -21,7 +21,7 @@ def doctor() -> None:
     """
     import logging
 
-    from bot.chat.text import visible
+    from bot.presentation.text import visible
     from bot.setup.doctor import examine
 
     logging.disable()  # libraries' lines would be unmasked, and the findings say it better

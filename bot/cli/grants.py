@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bot.cli.home import known, open_gate, print_table
+from bot.cli.home import known, open_app, print_table
 
 if TYPE_CHECKING:
-    from bot.approvals.gate import Gate
-    from storage.records import Permit
-    from storage.transaction import Transaction
+    from bot.app import App
+    from storage.engine.transaction import Transaction
+    from storage.models import Override
 
 KINDS = {"grant": "grant", "approve_all": "approve all", "mode": "mode", "pause": "pause"}
 agent_option = click.option("--agent", metavar="NAME", help="Only this agent's.")
@@ -28,11 +28,11 @@ def grants(ctx: click.Context, agent: str | None) -> None:
     """
     if ctx.invoked_subcommand:
         return
-    with open_gate() as gate:
-        _check(gate, agent)
-        found = gate.db.read_now(lambda tx: _live(tx, agent))
+    with open_app() as app:
+        _check(app, agent)
+        found = app.db.read_now(lambda tx: _live(tx, agent))
         if found:
-            print_permits(found, gate.clock.now())
+            print_permits(found, app.clock.now())
         else:
             click.echo("No grant, mode or pause is in force.")
 
@@ -52,16 +52,16 @@ def revoke(ctx: click.Context, ids: tuple[int, ...], everything: bool, agent: st
       nodgate grants revoke 7
       nodgate grants revoke --all --agent deployer
     """
-    from bot.approvals import permits
-    from bot.approvals.gate import OPERATOR
-    from bot.approvals.standing import LOOSENING
+    from bot.app import OPERATOR
+    from bot.overrides import changes
+    from bot.overrides.state import LOOSENING
 
     if bool(ids) == everything:
         raise click.UsageError("Give either ids, which `nodgate grants` lists, or --all.")
     if agent is None and ctx.parent:  # it may stand before `revoke`
         agent = ctx.parent.params["agent"]
 
-    def unit(tx: "Transaction") -> "tuple[list[Permit], list[Permit]] | Exception":
+    def unit(tx: "Transaction") -> "tuple[list[Override], list[Override]] | Exception":
         live = _live(tx, agent)
         if missing := sorted(set(ids) - {it.id for it in live}):
             return click.ClickException(
@@ -71,21 +71,21 @@ def revoke(ctx: click.Context, ids: tuple[int, ...], everything: bool, agent: st
         loose = [it for it in live if it.kind in ("grant", "approve_all") or it.mode in LOOSENING]
         chosen = loose if everything else [it for it in live if it.id in ids]
         for permit in chosen:
-            permits.revoke(tx, permit, OPERATOR)
+            changes.revoke(tx, permit, OPERATOR)
         return chosen, [it for it in live if it not in chosen]
 
-    with open_gate() as gate:
-        _check(gate, agent)
-        revoked, left = gate.db.write_now(unit)
+    with open_app() as app:
+        _check(app, agent)
+        revoked, left = app.db.write_now(unit)
         click.echo("Revoked:" if revoked else "There was nothing to revoke.")
-        print_permits(revoked, gate.clock.now())
+        print_permits(revoked, app.clock.now())
         if everything and left:
             click.echo("Still in force, since they hold an agent back:")
-            print_permits(left, gate.clock.now())
+            print_permits(left, app.clock.now())
 
 
-def print_permits(permits: "Sequence[Permit]", now: float) -> None:
-    from bot.chat.text import duration
+def print_permits(permits: "Sequence[Override]", now: float) -> None:
+    from bot.presentation.text import duration
 
     rows = [
         (
@@ -102,7 +102,7 @@ def print_permits(permits: "Sequence[Permit]", now: float) -> None:
         print_table([("ID", "AGENT", "KIND", "BY", "ENDS", "COVERS"), *rows])
 
 
-def _covers(permit: "Permit") -> str:
+def _covers(permit: "Override") -> str:
     if permit.kind == "grant":
         tool = f"{permit.server} › {permit.tool}" if permit.server else permit.tool
         scope = f": {permit.scope_kind} {permit.scope_name}" if permit.scope_kind != "tool" else ""
@@ -111,12 +111,13 @@ def _covers(permit: "Permit") -> str:
     return ", ".join(f"{kind} {name}" for kind, name in bound.items() if name) or "the whole agent"
 
 
-def _check(gate: "Gate", agent: str | None) -> None:
+def _check(app: "App", agent: str | None) -> None:
     if agent is not None:
-        known("agent", agent, gate.config.agents)
+        known("agent", agent, app.config.agents)
 
 
-def _live(tx: "Transaction", agent: str | None) -> "list[Permit]":
-    from storage import permits
+def _live(tx: "Transaction", agent: str | None) -> "list[Override]":
 
-    return permits.live(tx) if agent is None else permits.of_agent(tx, agent)
+    from storage import overrides
+
+    return overrides.live(tx) if agent is None else overrides.of_agent(tx, agent)

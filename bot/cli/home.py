@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from bot.approvals.gate import Gate
+    from bot.app import App
     from bot.config.model import Config
     from bot.config.settings import Settings
 
@@ -16,13 +16,13 @@ if TYPE_CHECKING:
 @contextmanager
 def plain_errors() -> Iterator[None]:
     """Turns what a user can put right into one line."""
-    from bot.approvals.errors import Refusal
     from bot.config.errors import ConfigError
+    from bot.errors import ClientError
     from storage.errors import Unavailable, VaultError
 
     try:
         yield
-    except (ConfigError, Refusal, Unavailable, VaultError) as error:
+    except (ConfigError, ClientError, Unavailable, VaultError) as error:
         raise click.ClickException(str(error)) from None
     except (PermissionError, FileExistsError, NotADirectoryError, IsADirectoryError) as error:
         raise click.ClickException(f"{error.filename}: {error.strerror}.") from None
@@ -36,17 +36,17 @@ def settings() -> "Settings":
 
 
 @contextmanager
-def open_gate(config: "Config | None" = None) -> Iterator["Gate"]:
+def open_app(config: "Config | None" = None) -> Iterator["App"]:
     """The home, whether or not a server is running on it."""
-    from bot.approvals.gate import Gate
+    from bot.app import App
 
-    with plain_errors(), Gate(settings(), config=config) as gate:
-        yield gate
+    with plain_errors(), App(settings(), config=config) as app:
+        yield app
 
 
 def config_or_starter(settings: "Settings") -> tuple["Config", str | None]:
     """For commands that must work while the config is broken. Also gives what is wrong with it."""
-    from bot.approvals.gate import make_home
+    from bot.app import make_home
     from bot.config.errors import ConfigError
     from bot.config.load import load_config, parse_config
     from bot.config.starter import STARTER
@@ -59,17 +59,17 @@ def config_or_starter(settings: "Settings") -> tuple["Config", str | None]:
         return parse_config(STARTER), str(error)
 
 
-def open_vault(gate: "Gate") -> None:
+def open_vault(app: "App") -> None:
     """Asks for the passphrase if there is one, and fails if the vault stays shut."""
     from storage.errors import VaultError
     from storage.vault import LOCKED
 
-    if gate.vault.problem == LOCKED and gate.db.read_now(gate.vault.has_passphrase):
+    if app.vault.problem == LOCKED and app.db.read_now(app.vault.has_passphrase):
         passphrase = read_secret("The vault's passphrase")
-        gate.db.read_now(lambda tx: gate.vault.enter(tx, passphrase))
-        gate.db.read_now(gate.load_vault)
-    if gate.vault.problem:
-        raise VaultError(gate.vault.problem)
+        app.db.read_now(lambda tx: app.vault.enter(tx, passphrase))
+        app.db.read_now(app.load_vault)
+    if app.vault.problem:
+        raise VaultError(app.vault.problem)
 
 
 def read_secret(prompt: str, *, twice: bool = False) -> str:
@@ -90,7 +90,7 @@ def known(kind: str, name: str, names: Collection[str]) -> str:
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:
     """The first row is the heading. Agents' text in a cell cannot steer the terminal."""
-    from bot.chat.text import visible
+    from bot.presentation.text import visible
 
     cells = [[visible(cell).replace("\n", " ") for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]

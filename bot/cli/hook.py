@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from bot.runtimes.credentials import SettingsError, find_server
-from bot.runtimes.dialects import RUNTIMES, SHORTEST_TIMEOUT
+from bot.agent.credentials import SettingsError, find_server
+from bot.agent.hooks.formats import RUNTIMES, SHORTEST_TIMEOUT
 
 INSTALLED_TIMEOUT = 600
 
@@ -18,10 +18,10 @@ class HookGroup(click.Group):
         return [*self.commands, *RUNTIMES]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
-        return self.commands.get(cmd_name) or _gate(cmd_name)
+        return self.commands.get(cmd_name) or _app(cmd_name)
 
 
-def _gate(runtime: str) -> click.Command:
+def _app(runtime: str) -> click.Command:
     """For help, and for `nodgate --env-file FILE hook ...`. Otherwise the entry point skips click."""
 
     @click.command(
@@ -40,12 +40,12 @@ def _gate(runtime: str) -> click.Command:
     )
     @click.argument("options", nargs=-1, type=click.UNPROCESSED, metavar="")
     @click.pass_obj
-    def gate(env_file: Path | None, options: tuple[str, ...]) -> None:
-        from bot.runtimes.hook import main
+    def app(env_file: Path | None, options: tuple[str, ...]) -> None:
+        from bot.agent.hooks.run import main
 
         sys.exit(main([runtime, *([f"--env-file={env_file}"] if env_file else []), *options]))
 
-    return gate
+    return app
 
 
 @click.group(cls=HookGroup)
@@ -87,7 +87,7 @@ def install(
     Example:
       nodgate hook install claude-code
     """
-    from bot.runtimes import hook_settings
+    from bot.agent.hooks import install as hook_settings
 
     longest = RUNTIMES[runtime].longest_timeout
     if timeout and timeout > longest:
@@ -117,7 +117,7 @@ def uninstall(runtime: str, project: bool, file: Path | None) -> None:
     Example:
       nodgate hook uninstall claude-code
     """
-    from bot.runtimes import hook_settings
+    from bot.agent.hooks import install as hook_settings
 
     with _plain_errors():
         path = file or hook_settings.settings_file(runtime, project)

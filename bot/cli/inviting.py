@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from bot.cli.home import open_gate, open_vault
+from bot.cli.home import open_app, open_vault
 
 if TYPE_CHECKING:
-    from bot.approvals.gate import Gate
+    from bot.app import App
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}
-LONGEST = 24 * 3600
+MAX_LENGTH = 24 * 3600
 
 
 def _seconds(_ctx: click.Context, _param: click.Parameter, text: str) -> int:
     found = re.fullmatch(r"([1-9][0-9]{0,5}) ?(s|m|min|h|)", text.strip().lower())
-    if not found or (seconds := int(found[1]) * SECONDS[found[2]]) > LONGEST:
+    if not found or (seconds := int(found[1]) * SECONDS[found[2]]) > MAX_LENGTH:
         raise click.BadParameter("write a time of at most 24h, such as 90s, 10m or 2h.")
     return seconds
 
@@ -50,16 +50,16 @@ def code_options(command: F) -> F:
 
 
 @contextmanager
-def open_for_bots() -> Iterator["Gate"]:
+def open_for_bots() -> Iterator["App"]:
     """The home with its vault open. The terminal is told of problems in its own words, not the log's."""
     from adapters.interface import DeliveryError
     from bot.logs import start_logging
 
-    with open_gate() as gate:
-        level = "debug" if gate.settings.log_level == "debug" else "error"
-        start_logging(level, gate.settings.log_format, lambda line: gate.masker.text(line))
-        open_vault(gate)
+    with open_app() as app:
+        level = "debug" if app.settings.log_level == "debug" else "error"
+        start_logging(level, app.settings.log_format, lambda line: app.masker.text(line))
+        open_vault(app)
         try:
-            yield gate
+            yield app
         except DeliveryError as error:
             raise click.ClickException(str(error)) from None

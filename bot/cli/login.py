@@ -2,7 +2,7 @@
 
 import click
 
-from bot.cli.home import known, open_gate
+from bot.cli.home import known, open_app
 
 
 @click.command()
@@ -16,20 +16,20 @@ def login(person: str | None) -> None:
     Example:
       nodgate login ana
     """
-    from bot.approvals.access import sign_in
-    from bot.approvals.gate import OPERATOR
-    from storage import servers
+    from bot.access import sign_in
+    from bot.app import OPERATOR
+    from storage import heartbeats
 
-    with open_gate() as gate:
-        people = gate.config.people
-        name = person or sign_in.default_person(gate.config)
+    with open_app() as app:
+        people = app.config.people
+        name = person or sign_in.default_person(app.config)
         if name is None:
             raise click.ClickException(f"Name the person to sign in. The config has: {', '.join(people)}.")
         known("person", name, people)
-        running = [server.health["url"] for server in gate.db.read_now(servers.live)]
+        running = [server.health["url"] for server in app.db.read_now(heartbeats.live)]
         if not running:
             click.echo("No server is running. Start `nodgate serve` before you open the link.", err=True)
-        elif gate.settings.local_url not in running and not gate.settings.public_url:
+        elif app.settings.local_url not in running and not app.settings.public_url:
             # It was started with settings that this shell does not have.
-            gate.settings = gate.settings.model_copy(update={"public_url": running[0]})
-        click.echo(gate.db.write_now(lambda tx: sign_in.link(tx, gate, name, OPERATOR)))
+            app.settings = app.settings.model_copy(update={"public_url": running[0]})
+        click.echo(app.db.write_now(lambda tx: sign_in.link(tx, app, name, OPERATOR)))

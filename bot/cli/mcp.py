@@ -31,13 +31,13 @@ def proxy(env_file: Path | None, server: tuple[str, ...], name: str | None, time
     Example:
       nodgate mcp proxy --name git -- uvx mcp-server-git
     """
-    from bot.runtimes import mcp_proxy
-    from bot.runtimes.client import Client
-    from bot.runtimes.credentials import SettingsError, find_server
-    from bot.runtimes.mcp_calls import Calls
+    from bot.agent.client import Client
+    from bot.agent.credentials import SettingsError, find_server
+    from bot.agent.mcp import proxy as gated_server
+    from bot.agent.mcp.calls import Calls
 
     try:
         client = Client(*find_server(env_file))
     except SettingsError as error:
         raise click.ClickException(str(error)) from None
-    sys.exit(mcp_proxy.proxy(client, server, Calls(server, name, timeout)))
+    sys.exit(gated_server.proxy(client, server, Calls(server, name, timeout)))

@@ -16,12 +16,12 @@ def serve(env_file: Path | None) -> None:
     Example:
       nodgate mcp serve
     """
-    from bot.runtimes import mcp_flows
-    from bot.runtimes.client import Client
-    from bot.runtimes.credentials import SettingsError, find_server
+    from bot.agent.client import Client
+    from bot.agent.credentials import SettingsError, find_server
+    from bot.agent.mcp import server
 
     try:
         client = Client(*find_server(env_file))
     except SettingsError as error:
         raise click.ClickException(str(error)) from None
-    mcp_flows.serve(client)
+    server.serve(client)

@@ -20,8 +20,8 @@ def move(url: str) -> None:
     """
     import filelock
 
-    from storage import serving
-    from storage.upkeep import copies
+    from storage.engine import server_lock
+    from storage.maintenance import copy_database
 
     found, (url, shown) = settings(), _checked(url)
     if not found.database_url.startswith("sqlite"):
@@ -31,11 +31,11 @@ def move(url: str) -> None:
     with used_database() as db:
         file = db.engine.url.database
         try:  # held throughout, so that no server starts and acknowledges what the copy would lack
-            lock = serving.lock(db).acquire(timeout=1)
+            lock = server_lock.lock(db).acquire(timeout=1)
         except filelock.Timeout:
             raise click.ClickException(f"A server is running on {found.home}. Stop it first.") from None
         with lock:
-            counts, (head, problem) = copies.into_postgres(db, url)
+            counts, (head, problem) = copy_database.into_postgres(db, url)
     click.echo(
         f"Copied {counts['requests']} requests and {counts['events']} events. Every table's count matches."
     )

@@ -9,7 +9,7 @@ from bot.cli.home import known
 from bot.cli.inviting import code_options, new_name, open_for_bots
 
 if TYPE_CHECKING:
-    from bot.approvals.gate import Gate
+    from bot.app import App
 
 
 @click.command()
@@ -36,43 +36,43 @@ def pair(
     Example:
       nodgate pair ben --approver-for default
     """
-    from bot.approvals.pairing.invitations import Offer
+    from bot.pairing.invitations import Offer
     from bot.setup import bots, names
     from bot.setup.inviting import invite
 
-    with open_for_bots() as gate:
-        agents = tuple(known("agent", name, gate.config.agents) for name in dict.fromkeys(approver_for))
-        listed = gate.config.people.get(person)
+    with open_for_bots() as app:
+        agents = tuple(known("agent", name, app.config.agents) for name in dict.fromkeys(approver_for))
+        listed = app.config.people.get(person)
         if agents and listed and listed.auditor:
             raise click.ClickException(f"{person} is an auditor, who decides nothing. Drop --approver-for.")
 
         wanted = [PLATFORMS[platform]] if platform else list(PLATFORMS.values())
-        for scope in agents or ("", *gate.config.agents):
-            if stored := {it.name: found for it in wanted if (found := bots.stored(gate.vault, it, scope))}:
+        for scope in agents or ("", *app.config.agents):
+            if stored := {it.name: found for it in wanted if (found := bots.stored(app.vault, it, scope))}:
                 break
         else:
             raise click.ClickException(f"There is no bot yet. Run `nodgate connect {wanted[0].name}` first.")
-        met = {name: bots.identify(gate.settings, PLATFORMS[name], it) for name, it in stored.items()}
+        met = {name: bots.identify(app.settings, PLATFORMS[name], it) for name, it in stored.items()}
 
         if not listed:
-            names.add_person(gate, person)
-            names.wait_until_loaded(gate)
+            names.add_person(app, person)
+            names.wait_until_loaded(app)
             click.echo(f"Added {person} to the config.")
-        click.echo(_powers(gate, person, agents))
+        click.echo(_powers(app, person, agents))
         # Cards come from each agent's own bot, and they are about to meet only these.
         cards_of = tuple(
             agent
             for agent in agents
-            if all(bots.stored(gate.vault, PLATFORMS[name], agent) == it for name, it in stored.items())
+            if all(bots.stored(app.vault, PLATFORMS[name], agent) == it for name, it in stored.items())
         )
         offer = Offer(person, tuple(met), scope, cards_of, agents, replaces=replace_account, trial=test_card)
-        invite(gate, offer, met, timeout, wait=not no_wait)
+        invite(app, offer, met, timeout, wait=not no_wait)
 
 
-def _powers(gate: "Gate", name: str, added: tuple[str, ...]) -> str:
-    from bot.approvals.access.panel import agents_of
+def _powers(app: "App", name: str, added: tuple[str, ...]) -> str:
+    from bot.access.permissions import agents_of
 
-    person, agents = gate.config.people[name], ", ".join(dict.fromkeys([*agents_of(gate, name), *added]))
+    person, agents = app.config.people[name], ", ".join(dict.fromkeys([*agents_of(app, name), *added]))
     if person.auditor:
         return f"{name} is an auditor: they may read and export everything, and decide nothing."
     admin = f" As an admin, {name} sees every agent." if person.admin else ""

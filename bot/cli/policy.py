@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 import click
 
 from bot.cli.grants import print_permits
-from bot.cli.home import known, open_gate, print_table
+from bot.cli.home import known, open_app, print_table
 
 if TYPE_CHECKING:
-    from bot.approvals.gate import Gate
+    from bot.app import App
     from bot.config.model import Agent
 
-MOST_TOOLS = 500
-LONGEST_NAME = 60
+MAX_TOOLS = 500
+MAX_NAME_LENGTH = 60
 
 
 @click.command()
@@ -28,23 +28,23 @@ def policy(agent: str | None, suggest: bool) -> None:
       nodgate policy deployer
       nodgate policy deployer --suggest
     """
-    with open_gate() as gate:
-        agents = gate.config.agents
+    with open_app() as app:
+        agents = app.config.agents
         if agent is None and len(agents) != 1:
             raise click.UsageError(f"Name an agent. The config has: {', '.join(agents) or 'none'}.")
         chosen = agents[known("agent", agent or next(iter(agents)), agents)]
-        (_suggest if suggest else _show)(gate, chosen)
+        (_suggest if suggest else _show)(app, chosen)
 
 
-def _show(gate: "Gate", agent: "Agent") -> None:
-    from bot.approvals.summary import shorten
+def _show(app: "App", agent: "Agent") -> None:
     from bot.policy import effective
-    from storage import permits
+    from bot.requests.summary import shorten
+    from storage import overrides
     from storage.reports import summaries
 
-    seen = gate.db.read_now(lambda tx: summaries.tools_seen(tx, agent.name))
-    said = gate.db.read_now(lambda tx: permits.of_agent(tx, agent.name))
-    busiest = sorted(seen, key=lambda tool: -seen[tool])[:MOST_TOOLS]
+    seen = app.db.read_now(lambda tx: summaries.tools_seen(tx, agent.name))
+    said = app.db.read_now(lambda tx: overrides.of_agent(tx, agent.name))
+    busiest = sorted(seen, key=lambda tool: -seen[tool])[:MAX_TOOLS]
     tools = sorted(
         {*busiest, *((rule.server, rule.tool) for rule in agent.rules)}, key=lambda it: (it[0] or "", it[1])
     )
@@ -59,24 +59,24 @@ def _show(gate: "Gate", agent: "Agent") -> None:
         state, setting = effective(agent, server, tool)
         if ids := [str(it.id) for it in said if (it.server, it.tool) == (server, tool)]:
             setting += f"; some calls run by {'grants' if ids[1:] else 'grant'} {', '.join(ids)}"
-        name = shorten(f"{server} › {tool}" if server else tool, LONGEST_NAME)
+        name = shorten(f"{server} › {tool}" if server else tool, MAX_NAME_LENGTH)
         rows.append((name, str(seen.get((server, tool), 0)), state, setting))
     if tools:
         print_table(rows)
     else:
         click.echo("It has made no call yet, and no rule names a tool. Try one with `nodgate check`.")
-    if len(seen) > MOST_TOOLS:
-        click.echo(f"These are the {MOST_TOOLS} most used of its {len(seen)} tools.")
+    if len(seen) > MAX_TOOLS:
+        click.echo(f"These are the {MAX_TOOLS} most used of its {len(seen)} tools.")
     if said:
         click.echo("\nIn force besides:")
-        print_permits(said, gate.clock.now())
+        print_permits(said, app.clock.now())
 
 
-def _suggest(gate: "Gate", agent: "Agent") -> None:
+def _suggest(app: "App", agent: "Agent") -> None:
     """All that it prints is YAML, so that the whole of it can be pasted."""
-    from bot.approvals.record import suggestions
+    from bot.audit import suggestions
 
-    found = gate.db.read_now(lambda tx: list(suggestions.suggest(tx, gate, [agent.name])))
+    found = app.db.read_now(lambda tx: list(suggestions.suggest(tx, app, [agent.name])))
     if not found:
         click.echo(
             f"# Nothing to suggest. That takes a medium call of {agent.name} that people approved "

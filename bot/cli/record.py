@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bot.cli.home import config_or_starter, open_gate, plain_errors, settings
+from bot.cli.home import config_or_starter, open_app, plain_errors, settings
 
 if TYPE_CHECKING:
-    from bot.approvals.gate import Gate
-    from storage.database import Database
+    from bot.app import App
+    from storage.engine.database import Database
 
 
 @contextmanager
@@ -18,10 +18,10 @@ def used_database() -> Iterator["Database"]:
     """Never sets one up: with a mistyped home, an empty log would verify and be backed up."""
     from contextlib import closing
 
-    from storage import marks
-    from storage.database import Database
-    from storage.upkeep.inspection import sqlite_file
-    from storage.upkeep.snapshots import plain_failures
+    from storage import kv
+    from storage.engine.database import Database
+    from storage.maintenance.inspection import sqlite_file
+    from storage.maintenance.snapshots import plain_failures
 
     url = settings().database_url
     file = sqlite_file(url)
@@ -32,12 +32,12 @@ def used_database() -> Iterator["Database"]:
         if file and not file.exists():
             raise unused
         with closing(Database(url)) as db:
-            if not db.read_now(lambda tx: marks.get(tx, "salt")):
+            if not db.read_now(lambda tx: kv.get(tx, "salt")):
                 raise unused
             yield db
 
 
 @contextmanager
-def used_gate() -> Iterator["Gate"]:
-    with used_database(), open_gate(config_or_starter(settings())[0]) as gate:
-        yield gate
+def used_app() -> Iterator["App"]:
+    with used_database(), open_app(config_or_starter(settings())[0]) as app:
+        yield app

@@ -20,6 +20,6 @@ def run(env_file: Path | None, command: tuple[str, ...], timeout: str | None, re
     Example:
       nodgate run --timeout 30m -- terraform apply plan.tfplan
     """
-    from bot.runtimes import script
+    from bot.agent import script
 
     sys.exit(script.run(command, timeout, reason, env_file))

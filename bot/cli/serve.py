@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bot.cli.home import open_gate
+from bot.cli.home import open_app
 
 if TYPE_CHECKING:
-    from bot.approvals.gate import Gate
+    from bot.app import App
 
 log = logging.getLogger(__name__)
 
@@ -31,27 +31,27 @@ def serve() -> None:
     from bot.logs import start_logging
     from bot.server import CannotServe
 
-    with open_gate() as gate:
-        start_logging(gate.settings.log_level, gate.settings.log_format, lambda line: gate.masker.text(line))
+    with open_app() as app:
+        start_logging(app.settings.log_level, app.settings.log_format, lambda line: app.masker.text(line))
         most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]  # each waiting agent holds a socket
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 65536), most_files))
         try:
-            uvloop.run(_serve(gate))
+            uvloop.run(_serve(app))
         except* CannotServe as errors:
             raise click.ClickException(str(errors.exceptions[0])) from None
 
 
-async def _serve(gate: "Gate") -> None:
+async def _serve(app: "App") -> None:
     from bot.cli.welcome import welcome
     from bot.server import Server
 
     stopped = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stopped.set)
-    async with Server(gate).running():
+    async with Server(app).running():
         gc.freeze()
-        log.info("Listening on %s", gate.settings.local_url)
-        if gate.vault.problem:
-            log.warning("%s", gate.vault.problem)
-        welcome(gate)
+        log.info("Listening on %s", app.settings.local_url)
+        if app.vault.problem:
+            log.warning("%s", app.vault.problem)
+        welcome(app)
         await stopped.wait()

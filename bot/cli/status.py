@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bot.cli.home import config_or_starter, open_gate, settings
+from bot.cli.home import config_or_starter, open_app, settings
 
 if TYPE_CHECKING:
-    from bot.approvals.health import Health
+    from bot.ops.health import Health
 
 
 @click.command()
@@ -22,11 +22,11 @@ def status(as_json: bool) -> None:
     """
     import msgspec
 
-    from bot.approvals import health
+    from bot.ops import health
 
     config, problem = config_or_starter(settings())
-    with open_gate(config) as gate:
-        found = gate.db.read_now(lambda tx: health.read(tx, gate))
+    with open_app(config) as app:
+        found = app.db.read_now(lambda tx: health.read(tx, app))
     click.echo(msgspec.json.encode(found) if as_json else "\n".join(_lines(found, problem, config.warnings)))
 
 

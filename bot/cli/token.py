@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bot.cli.home import known, open_gate, print_table
+from bot.cli.home import known, open_app, print_table
 
 if TYPE_CHECKING:
-    from storage.records import TokenKind
+    from storage.models import TokenKind
 
 LISTED = ("agent", "person", "provisioner", "session")
 
@@ -70,8 +70,8 @@ def list_tokens() -> None:
     from bot.clock import timestamp
     from storage import tokens
 
-    with open_gate() as gate:
-        live = gate.db.read_now(lambda tx: tokens.live(tx, LISTED))
+    with open_app() as app:
+        live = app.db.read_now(lambda tx: tokens.live(tx, LISTED))
     rows = [
         (it.id, it.kind, it.subject, it.person or it.instance or "", timestamp(it.created_at)) for it in live
     ]
@@ -87,10 +87,10 @@ def revoke(token_id: str) -> None:
     Example:
       nodgate token revoke 3f2a9c0d11be
     """
-    from bot.approvals.access import tokens
-    from bot.approvals.gate import OPERATOR
+    from bot.access import tokens
+    from bot.app import OPERATOR
     from storage import tokens as stored
-    from storage.transaction import Transaction
+    from storage.engine.transaction import Transaction
 
     def unit(tx: Transaction) -> bool:
         found = next((it for it in stored.live(tx, LISTED) if it.id == token_id), None) or tokens.find(
@@ -98,21 +98,21 @@ def revoke(token_id: str) -> None:
         )
         return bool(found and tokens.revoke(tx, found, OPERATOR))
 
-    with open_gate() as gate:
-        if not gate.db.write_now(unit):
+    with open_app() as app:
+        if not app.db.write_now(unit):
             raise click.ClickException("No live token has that id. See `nodgate token list`.")
     click.echo("Revoked.")
 
 
 def _issue(kind: "TokenKind", name: str, person: str | None = None) -> None:
-    from bot.approvals.access import tokens
-    from bot.approvals.gate import OPERATOR
+    from bot.access import tokens
+    from bot.app import OPERATOR
 
-    with open_gate() as gate:
+    with open_app() as app:
         if kind == "person":
-            known("person", name, gate.config.people)
+            known("person", name, app.config.people)
         else:
-            known("agent", name, gate.config.agents)
+            known("agent", name, app.config.agents)
         if person:
-            known("person", person, gate.config.people)
-        click.echo(gate.db.write_now(lambda tx: tokens.issue(tx, kind, name, OPERATOR, person=person)))
+            known("person", person, app.config.people)
+        click.echo(app.db.write_now(lambda tx: tokens.issue(tx, kind, name, OPERATOR, person=person)))

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bot.cli.home import open_gate, open_vault, print_table, read_secret
+from bot.cli.home import open_app, open_vault, print_table, read_secret
 
 if TYPE_CHECKING:
-    from bot.approvals.gate import Gate
-    from storage.transaction import Transaction
+    from bot.app import App
+    from storage.engine.transaction import Transaction
 
 for_agent = click.option(
     "--agent", default="", metavar="AGENT", help="This agent's own entry, not the shared one."
@@ -39,14 +39,14 @@ def set_entry(name: str, agent: str) -> None:
     Example:
       nodgate vault set TELEGRAM_BOT_TOKEN --agent deployer < token.txt
     """
-    from bot.approvals.access import keeping
-    from bot.approvals.gate import OPERATOR
+    from bot.access import vault_entries
+    from bot.app import OPERATOR
 
-    with open_gate() as gate:
-        keeping.check_name(gate, name, agent)
-        open_vault(gate)
+    with open_app() as app:
+        vault_entries.check_name(app, name, agent)
+        open_vault(app)
         value = read_secret(name)
-        gate.db.write_now(lambda tx: keeping.set_secret(tx, gate, name, agent, value, OPERATOR))
+        app.db.write_now(lambda tx: vault_entries.set_secret(tx, app, name, agent, value, OPERATOR))
     click.echo(f"Stored {name}{f' for {agent}' if agent else ''}.")
 
 
@@ -61,8 +61,8 @@ def list_entries() -> None:
     from bot.clock import timestamp
     from storage.vault import entries
 
-    with open_gate() as gate:
-        rows = [(it.name, it.scope or "shared", timestamp(it.updated_at)) for it in gate.db.read_now(entries)]
+    with open_app() as app:
+        rows = [(it.name, it.scope or "shared", timestamp(it.updated_at)) for it in app.db.read_now(entries)]
     print_table([("NAME", "FOR", "SET"), *rows])
 
 
@@ -76,11 +76,11 @@ def remove(name: str, agent: str) -> None:
     Example:
       nodgate vault remove TELEGRAM_BOT_TOKEN --agent deployer
     """
-    from bot.approvals.access import keeping
-    from bot.approvals.gate import OPERATOR
+    from bot.access import vault_entries
+    from bot.app import OPERATOR
 
-    with open_gate() as gate:
-        gate.db.write_now(lambda tx: keeping.remove_secret(tx, gate, name, agent, OPERATOR))
+    with open_app() as app:
+        app.db.write_now(lambda tx: vault_entries.remove_secret(tx, app, name, agent, OPERATOR))
     click.echo(f"Removed {name}.")
 
 
@@ -93,10 +93,10 @@ def passphrase(drop: bool) -> None:
     Example:
       nodgate vault passphrase
     """
-    with open_gate() as gate:
-        open_vault(gate)
+    with open_app() as app:
+        open_vault(app)
         new = None if drop else read_secret("The new passphrase", twice=True)
-        _change(gate, "vault.passphrase", lambda tx: gate.vault.set_passphrase(tx, new))
+        _change(app, "vault.passphrase", lambda tx: app.vault.set_passphrase(tx, new))
     click.echo("The passphrase is removed." if drop else "Set. Run `nodgate vault unlock` after each start.")
 
 
@@ -108,8 +108,8 @@ def lock() -> None:
     Example:
       nodgate vault lock
     """
-    with open_gate() as gate:
-        _change(gate, "vault.locked", gate.vault.lock)
+    with open_app() as app:
+        _change(app, "vault.locked", app.vault.lock)
     click.echo("Locked.")
 
 
@@ -121,14 +121,14 @@ def unlock() -> None:
     Example:
       nodgate vault unlock
     """
-    from storage import servers
+    from storage import heartbeats
 
-    with open_gate() as gate:
-        protected = gate.db.read_now(gate.vault.has_passphrase)
+    with open_app() as app:
+        protected = app.db.read_now(app.vault.has_passphrase)
         given = read_secret("The vault's passphrase") if protected else ""
-        stretched = gate.db.read_now(lambda tx: gate.vault.stretch(tx, given))
-        _change(gate, "vault.unlocked", lambda tx: gate.vault.unlock(tx, stretched))
-        if protected and not gate.db.read_now(servers.live):
+        stretched = app.db.read_now(lambda tx: app.vault.stretch(tx, given))
+        _change(app, "vault.unlocked", lambda tx: app.vault.unlock(tx, stretched))
+        if protected and not app.db.read_now(heartbeats.live):
             raise click.ClickException("No server is running. Start `nodgate serve`, then unlock.")
     click.echo("Unlocked.")
 
@@ -143,22 +143,22 @@ def rotate() -> None:
     Example:
       nodgate vault rotate
     """
-    with open_gate() as gate:
-        open_vault(gate)
-        _change(gate, "vault.rotated", gate.vault.rotate)
-        gate.db.write_now(gate.vault.drop_old_keys)
-        keys = gate.vault.keys
+    with open_app() as app:
+        open_vault(app)
+        _change(app, "vault.rotated", app.vault.rotate)
+        app.db.write_now(app.vault.drop_old_keys)
+        keys = app.vault.keys
     click.echo(
         f"Rotated. The vault now opens with the {'first ' if keys.given else 'new '}key in {keys.source}."
     )
 
 
-def _change(gate: "Gate", event: str, change: Callable[["Transaction"], None]) -> None:
-    from bot.approvals.gate import OPERATOR
+def _change(app: "App", event: str, change: Callable[["Transaction"], None]) -> None:
+    from bot.app import OPERATOR
     from storage import audit
 
     def unit(tx: "Transaction") -> None:
         change(tx)
         audit.record(tx, event, OPERATOR)
 
-    gate.db.write_now(unit)
+    app.db.write_now(unit)

@@ -2,7 +2,7 @@
 
 import click
 
-from bot.cli.home import known, open_gate, open_vault
+from bot.cli.home import known, open_app, open_vault
 
 
 @click.group()
@@ -25,22 +25,22 @@ def secret(name: str, flow: bool) -> None:
     Example:
       nodgate webhook secret jump-host --flow
     """
-    from bot.approvals.access import keeping
-    from bot.approvals.gate import OPERATOR, WEBHOOK_SECRET
+    from bot.access import vault_entries
+    from bot.app import OPERATOR, WEBHOOK_SECRET
     from storage import audit
-    from storage.transaction import Transaction
+    from storage.engine.transaction import Transaction
 
-    with open_gate() as gate:
-        config = gate.config
+    with open_app() as app:
+        config = app.config
         kind = "flow" if flow or (name in config.flows and name not in config.agents) else "agent"
         target = f"{kind}:{known(kind, name, config.flows if kind == 'flow' else config.agents)}"
-        open_vault(gate)
+        open_vault(app)
 
         def unit(tx: Transaction) -> str:
             audit.record(tx, "vault.shown", OPERATOR, name=WEBHOOK_SECRET, target=target)
-            return keeping.signing_secret(tx, gate, target, OPERATOR)
+            return vault_entries.signing_secret(tx, app, target, OPERATOR)
 
-        click.echo(gate.db.write_now(unit))
+        click.echo(app.db.write_now(unit))
 
 
 @webhook.command()
@@ -52,10 +52,10 @@ def resend(request: str) -> None:
     Example:
       nodgate webhook resend 42
     """
-    from bot.approvals import outbox
-    from bot.approvals.gate import OPERATOR
+    from bot.app import OPERATOR
+    from bot.requests import outbox
     from storage import requests
-    from storage.transaction import Transaction
+    from storage.engine.transaction import Transaction
 
     name = request.removeprefix("#")
 
@@ -65,7 +65,7 @@ def resend(request: str) -> None:
             raise click.ClickException(f"There is no request {request}.")
         return outbox.resend_webhooks(tx, found, OPERATOR)
 
-    with open_gate() as gate:
-        if not gate.db.write_now(unit):
+    with open_app() as app:
+        if not app.db.write_now(unit):
             raise click.ClickException("That request has no webhook.")
     click.echo("It will be sent again.")

@@ -9,26 +9,26 @@ from pathlib import Path
 
 import click
 
-from bot.approvals.access import sign_in, tokens
-from bot.approvals.gate import OPERATOR, Gate
-from bot.runtimes.credentials import save_token
-from storage import marks
-from storage.transaction import Transaction
+from bot.access import sign_in, tokens
+from bot.agent.credentials import save_token
+from bot.app import OPERATOR, App
+from storage import kv
+from storage.engine.transaction import Transaction
 
 log = logging.getLogger(__name__)
 
 FIRST_AGENT = "default"
 
 
-def welcome(gate: Gate) -> None:
-    nodgate, person = _command(), sign_in.default_person(gate.config)
+def welcome(app: App) -> None:
+    nodgate, person = _command(), sign_in.default_person(app.config)
     ask = f'{nodgate} ask "Publish the report?"'
-    if FIRST_AGENT in gate.config.agents:
-        _save_first_token(gate)
+    if FIRST_AGENT in app.config.agents:
+        _save_first_token(app)
     else:
-        ask = f"NODGATE_TOKEN=$({nodgate} token agent {next(iter(gate.config.agents))}) {ask}"
+        ask = f"NODGATE_TOKEN=$({nodgate} token agent {next(iter(app.config.agents))}) {ask}"
     if person and sys.stderr.isatty():  # a link in a log would sign in whoever reads the log
-        link = gate.db.write_now(lambda tx: sign_in.link(tx, gate, person, OPERATOR))
+        link = app.db.write_now(lambda tx: sign_in.link(tx, app, person, OPERATOR))
         inbox = f"Open the inbox as {person} (the link works once, for ten minutes):\n\n  {link}"
     else:
         inbox = f"For a link to the inbox, run:\n\n  {nodgate} login{'' if person else ' PERSON'}"
@@ -43,15 +43,15 @@ def _command() -> str:
     return shlex.join([*words, "--env-file", str(env_file.absolute())] if env_file else words)
 
 
-def _save_first_token(gate: Gate) -> None:
+def _save_first_token(app: App) -> None:
     """Once for each address, so that a token which was revoked does not come back."""
-    url = gate.settings.local_url
+    url = app.settings.local_url
 
     def unit(tx: Transaction) -> None:
-        if marks.add(tx, f"first token:{url}") == 1:
+        if kv.add(tx, f"first token:{url}") == 1:
             save_token(url, tokens.issue(tx, "agent", FIRST_AGENT, OPERATOR))
 
     try:
-        gate.db.write_now(unit)
+        app.db.write_now(unit)
     except OSError as error:
         log.warning("Could not save a token for this user's agents: %s", error)

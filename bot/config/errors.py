@@ -7,8 +7,8 @@ from pathlib import Path
 
 from adapters import PLATFORMS
 
-_LONGEST_QUOTED = 30
-_MOST_LISTED = 24
+_MAX_QUOTED_LENGTH = 30
+_MAX_LISTED = 24
 
 
 class ConfigError(Exception):
@@ -29,7 +29,7 @@ def secret_name(word: str) -> str | None:
 def quoted(text: str) -> str:
     """The user's text for a message, unless it could be a secret. The line number finds it anyway."""
     harmless = re.fullmatch(r"[\w .@/+-]*", text) and not re.search(r"[^\W_]{16}|\d.*\d.*\d.*\d.*\d", text)
-    return f"'{text}'" if harmless and len(text) <= _LONGEST_QUOTED and not secret_name(text) else "this"
+    return f"'{text}'" if harmless and len(text) <= _MAX_QUOTED_LENGTH and not secret_name(text) else "this"
 
 
 def suggestion(word: str, known: Collection[str]) -> str:
@@ -39,7 +39,7 @@ def suggestion(word: str, known: Collection[str]) -> str:
     if not known:
         return "There are none yet."
     names = list(known)
-    return f"Use one of: {', '.join(names[:_MOST_LISTED])}{', ...' if names[_MOST_LISTED:] else '.'}"
+    return f"Use one of: {', '.join(names[:_MAX_LISTED])}{', ...' if names[_MAX_LISTED:] else '.'}"
 
 
 def read_text(path: Path) -> str:

@@ -1,8 +1,8 @@
 """Assessment + settings + grants -> allow, ask or deny, with the reason. Pure."""
 
+from bot.policy.evaluation import Evaluation, evaluate
+from bot.policy.explain import effective
 from bot.policy.grants import covers
-from bot.policy.reviews import Review, review
-from bot.policy.states import effective
-from bot.policy.verdicts import Mode, Standing, Verdict, judge
+from bot.policy.verdicts import AgentState, Mode, Verdict, decide
 
-__all__ = ["Mode", "Review", "Standing", "Verdict", "covers", "effective", "judge", "review"]
+__all__ = ["AgentState", "Evaluation", "Mode", "Verdict", "covers", "decide", "effective", "evaluate"]

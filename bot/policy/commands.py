@@ -13,7 +13,7 @@ _MOVES = re.compile(r"(?:cd|pushd|popd)\b ?(.*)", re.DOTALL)
 _FOLDER = re.compile(r"^[^\s=]*/")
 
 
-def surely(
+def matches_all(
     patterns: tuple[str, ...], whole: object, parts: Sequence[Part], site: Site, *, lowering: bool
 ) -> bool:
     """Every command matches, apart from low reads."""
@@ -28,7 +28,7 @@ def surely(
     return matched and not any(part.unread for part in parts)
 
 
-def possibly(patterns: tuple[str, ...], whole: object, parts: Sequence[Part]) -> bool:
+def may_match(patterns: tuple[str, ...], whole: object, parts: Sequence[Part]) -> bool:
     """Some command matches, however it is called or carried."""
     if any(part.unread for part in parts):
         return True

@@ -15,7 +15,7 @@ from bot.risk.paths import Site, site_of
 from bot.risk.tools import command_argument, cosmetic_arguments, path_arguments
 
 _NUMBER = re.compile(r"-?[0-9]{1,100}(\.[0-9]{1,100})?")
-_MOST_VALUES = 10_000  # under one key; past that, a condition cannot be evaluated
+_MAX_VALUES = 10_000  # under one key; past that, a condition cannot be evaluated
 _COMMAND_KEYS = ("command", "cmd", "script")
 _SHELL_SYNTAX = re.compile(r"[;&|<>`$(\n\r]")
 
@@ -30,11 +30,11 @@ class Subject:
         self.command = command_argument(call)
         self.paths = path_arguments(call)
 
-    def possibly(self, rule: Rule) -> bool:
+    def may_match(self, rule: Rule) -> bool:
         """Some part meets each condition, or it cannot be told."""
         return all(self._possibly(key, condition) for key, condition in rule.when.items())
 
-    def surely(self, rule: Rule, *, lowering: bool = False) -> bool:
+    def matches_all(self, rule: Rule, *, lowering: bool = False) -> bool:
         """Every part meets each condition."""
         return all(self._surely(key, condition, lowering) for key, condition in rule.when.items())
 
@@ -46,20 +46,20 @@ class Subject:
     def _possibly(self, key: str, condition: Condition) -> bool:
         found = list(_look_up(self.call.arguments, key))
         if key == self.command and not isinstance(condition, Bounds):
-            return commands.possibly(condition, found[0], self.parts)
+            return commands.may_match(condition, found[0], self.parts)
         found += [value for name, value in self.call.arguments.items() if name != key and fold(name) == key]
         is_path = key in self.paths
-        leaves = list(islice(_leaves(found), _MOST_VALUES + 1))
-        return len(leaves) > _MOST_VALUES or any(
+        leaves = list(islice(_leaves(found), _MAX_VALUES + 1))
+        return len(leaves) > _MAX_VALUES or any(
             _possibly(condition, one, self.site, is_path) for one in leaves
         )
 
     def _surely(self, key: str, condition: Condition, lowering: bool) -> bool:
         found = list(_look_up(self.call.arguments, key))
         if key == self.command and not isinstance(condition, Bounds):
-            return commands.surely(condition, found[0], self.parts, self.site, lowering=lowering)
-        leaves = list(islice(_leaves(found), _MOST_VALUES + 1))
-        if len(leaves) > _MOST_VALUES:
+            return commands.matches_all(condition, found[0], self.parts, self.site, lowering=lowering)
+        leaves = list(islice(_leaves(found), _MAX_VALUES + 1))
+        if len(leaves) > _MAX_VALUES:
             return False
         if key in _COMMAND_KEYS and not isinstance(condition, Bounds):  # of a tool whose shell we do not know
             unread = (str(leaf) for leaf in leaves if leaf not in condition)
@@ -109,7 +109,7 @@ def _possibly(condition: Condition, value: Any, site: Site, is_path: bool) -> bo
     if isinstance(condition, Bounds):
         return (number := _number(value)) is None or number in condition
     if isinstance(value, str):
-        return _equal(condition, FLAGS.get(fold(value), value)) or values.possibly(
+        return _equal(condition, FLAGS.get(fold(value), value)) or values.may_match(
             condition, value, site, is_path=is_path
         )
     if not isinstance(value, bool) and _number(value) is None:
@@ -122,7 +122,7 @@ def _surely(condition: Condition, value: Any, site: Site, is_path: bool) -> bool
     if isinstance(condition, Bounds):
         return (number := _number(value)) is not None and number in condition
     if isinstance(value, str):
-        return any(values.surely(pattern, value, site, is_path=is_path) for pattern in condition)
+        return any(values.matches_all(pattern, value, site, is_path=is_path) for pattern in condition)
     if not isinstance(value, bool) and _number(value) is None:
         return "*" in condition
     return _equal(condition, value) or _spelt(condition, value)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from bot.risk.model import Assessment, Part, Risk, Scope
 
-_LONGEST_NAME = 48  # it must fit on a button
+_MAX_NAME_LENGTH = 48  # it must fit on a button
 
 
 def needed_scopes(assessment: Assessment, tool: str) -> tuple[Scope, ...]:
@@ -23,7 +23,7 @@ def scope_of(part: Part, tool: str) -> Scope | None:
     if "shell" not in part.categories:
         return Scope("tool", tool)
     # The whole command, since "Allow sudo" would say more than a rule for one command can give.
-    return Scope("program", part.command) if part.command and len(part.command) <= _LONGEST_NAME else None
+    return Scope("program", part.command) if part.command and len(part.command) <= _MAX_NAME_LENGTH else None
 
 
 def covers(granted: Sequence[Scope], needed: Sequence[Scope]) -> bool:

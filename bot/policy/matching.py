@@ -22,7 +22,7 @@ def find_rule(call: Call, assessment: Assessment, agent: Agent) -> Rule | None:
         return None
     subject = Subject(call, assessment, agent.workspace)
     for rule in rules:
-        if rule.deny and subject.possibly(rule):
+        if rule.deny and subject.may_match(rule):
             return rule
     found: list[Rule] = []
     for rule in (rule for rule in rules if not rule.deny):
@@ -31,20 +31,20 @@ def find_rule(call: Call, assessment: Assessment, agent: Agent) -> Rule | None:
             tight != rule
             and _names(rule, call.server, call.tool)
             and subject.holds_no_more_than(rule)
-            and subject.surely(rule, lowering=tight.risk != rule.risk or tight.quorum != rule.quorum)
+            and subject.matches_all(rule, lowering=tight.risk != rule.risk or tight.quorum != rule.quorum)
         ):
             found.append(rule)
             break
-        if (tight == rule or any(_strictness(tight, assessment.risk))) and subject.possibly(rule):
+        if (tight == rule or any(_strictness(tight, assessment.risk))) and subject.may_match(rule):
             found.append(tight)
             # One that speaks for only a part of the call must not hide a stricter rule about the rest.
-            if tight == rule and subject.surely(rule):
+            if tight == rule and subject.matches_all(rule):
                 break
     return max(found, key=lambda rule: _strictness(rule, assessment.risk), default=None)
 
 
 def covers_whole(rule: Rule, call: Call, assessment: Assessment, agent: Agent) -> bool:
-    return Subject(call, assessment, agent.workspace).surely(rule)
+    return Subject(call, assessment, agent.workspace).matches_all(rule)
 
 
 def may_pass_ceiling(rule: Rule, call: Call, assessment: Assessment, agent: Agent) -> bool:

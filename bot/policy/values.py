@@ -25,7 +25,7 @@ _CLIMBS = re.compile(r"(?:^|[/\\\s=])\.\.(?:$|[/\\\s;?#])")
 _ROOTED = re.compile(r"[/~]|[A-Za-z]:[/\\]|\$\{?HOME")
 
 
-def surely(pattern: str, text: str, site: Site, *, is_path: bool) -> bool:
+def matches_all(pattern: str, text: str, site: Site, *, is_path: bool) -> bool:
     if pattern in ("*", text) and not is_path:
         return True
     if is_path:
@@ -42,7 +42,7 @@ def surely(pattern: str, text: str, site: Site, *, is_path: bool) -> bool:
     return bool(pieces) and all(matches(pattern, piece) and not climbs(pattern, piece) for piece in pieces)
 
 
-def possibly(patterns: tuple[str, ...], text: str, site: Site, *, is_path: bool) -> bool:
+def may_match(patterns: tuple[str, ...], text: str, site: Site, *, is_path: bool) -> bool:
     folded = fold(text)
     readings = {folded, *map(fold, set(_ANY_LIST.split(text)))}
     if "@" in folded:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bot.config.model import Agent, Rule
+from bot.policy.evaluation import Evaluation
 from bot.policy.grants import covers
 from bot.policy.profiles import held_for, is_edit, is_note, switched_on
-from bot.policy.reviews import Review
 from bot.risk.model import Risk, Scope
 
 Mode = Literal["auto", "manual", "plan", "execute"]
@@ -24,7 +24,7 @@ _INSTEAD = "do not try it another way, but tell the user what you needed"
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class AgentState:
     """What people have said that bears on a call. Grants are those of its agent, tool and project."""
 
     paused: bool = False
@@ -44,26 +44,28 @@ class Verdict:
     firm: bool = False  # nothing but a person's answer to this very request will do
 
 
-def judge(review: Review, agent: Agent, standing: Standing) -> Verdict:
+def decide(evaluation: Evaluation, agent: Agent, standing: AgentState) -> Verdict:
     return (
-        _refusal(review, agent, standing)
-        or _firm_question(review)
-        or _permission(review, agent, standing)
-        or _by_settings(review, agent)
+        _refusal(evaluation, agent, standing)
+        or _firm_question(evaluation)
+        or _permission(evaluation, agent, standing)
+        or _by_settings(evaluation, agent)
     )
 
 
-def _refusal(review: Review, agent: Agent, standing: Standing) -> Verdict | None:
-    rule, assessment = review.rule, review.assessment
+def _refusal(evaluation: Evaluation, agent: Agent, standing: AgentState) -> Verdict | None:
+    rule, assessment = evaluation.rule, evaluation.assessment
     if rule and rule.deny:
         said = f" ({rule.message})" if rule.message else ""
-        cause, why = "rule", f"{_named(rule, review)} denies this call{said}; {_INSTEAD}."
-    elif rule and review.mixed:
+        cause, why = "rule", f"{_named(rule, evaluation)} denies this call{said}; {_INSTEAD}."
+    elif rule and evaluation.mixed:
         cause = "rule"
-        why = f"{_named(rule, review)} names approvers for only a part of this; send each command by itself."
-    elif rule and review.unbounded:
+        why = (
+            f"{_named(rule, evaluation)} names approvers for only part of this; send each command by itself."
+        )
+    elif rule and evaluation.unbounded:
         cause = "rule"
-        why = f"{_named(rule, review)} picks approvers by a number; send it as one plain number."
+        why = f"{_named(rule, evaluation)} picks approvers by a number; send it as one plain number."
     elif standing.paused:
         cause, why = "paused", f"A person has paused {agent.name}; {_STOP}."
     elif standing.turn_spent:
@@ -77,7 +79,7 @@ def _refusal(review: Review, agent: Agent, standing: Standing) -> Verdict | None
         cause, why = "trust", f"With `trust: 0` this agent may only read; {_INSTEAD}."
     elif agent.trust == 1 and not assessment.low_read and not is_note(assessment):
         cause, why = "trust", f"With `trust: 1` this agent may only read and keep its own notes; {_INSTEAD}."
-    elif standing.mode == "plan" and not assessment.low_read and review.question != "plan":
+    elif standing.mode == "plan" and not assessment.low_read and evaluation.question != "plan":
         cause = "plan_mode"
         why = "Mode `plan` allows only reads; submit a plan with the `plan` tool and wait for its approval."
     elif standing.denied_before is not None:
@@ -89,41 +91,43 @@ def _refusal(review: Review, agent: Agent, standing: Standing) -> Verdict | None
     return Verdict("deny", cause, why)
 
 
-def _firm_question(review: Review) -> Verdict | None:
-    rule = review.rule
-    if review.assessment.risk is Risk.HIGH and review.question != "flow":
+def _firm_question(evaluation: Evaluation) -> Verdict | None:
+    rule = evaluation.rule
+    if evaluation.assessment.risk is Risk.HIGH and evaluation.question != "flow":
         cause, why = "high_risk", "High risk always asks."
-    elif review.question:
-        cause, why = review.question, _QUESTIONS[review.question]
+    elif evaluation.question:
+        cause, why = evaluation.question, _QUESTIONS[evaluation.question]
     elif rule and rule.approvers:
-        cause, why = "rule", f"{_named(rule, review)} names its own `approvers`, so it always asks."
+        cause, why = "rule", f"{_named(rule, evaluation)} names its own `approvers`, so it always asks."
     elif rule and rule.ask == "always":
-        cause, why = "rule", f"{_named(rule, review)} says `ask: always`."
+        cause, why = "rule", f"{_named(rule, evaluation)} says `ask: always`."
     else:
         return None
     return Verdict("ask", cause, why, firm=True)
 
 
-def _permission(review: Review, agent: Agent, standing: Standing) -> Verdict | None:
-    alone = review.quorum == 1  # one person's leave never stands in for a quorum
+def _permission(evaluation: Evaluation, agent: Agent, standing: AgentState) -> Verdict | None:
+    alone = evaluation.quorum == 1  # one person's leave never stands in for a quorum
     if alone and standing.mode in ("auto", "execute"):
         return Verdict("allow", "mode", f"Mode `{standing.mode}` lets all but high risk run.")
-    if review.rule and review.rule.ask == "never":
-        return Verdict("allow", "rule", f"{_named(review.rule, review)} says `ask: never`.")
+    if evaluation.rule and evaluation.rule.ask == "never":
+        return Verdict("allow", "rule", f"{_named(evaluation.rule, evaluation)} says `ask: never`.")
     if not alone or standing.mode == "manual":
         return None
-    if standing.granted and covers(standing.granted, review.scopes):
+    if standing.granted and covers(standing.granted, evaluation.scopes):
         return Verdict("allow", "grant", "A person's grant covers it.")
     if standing.approve_all and agent.grants:
         return Verdict("allow", "approve_all", 'A person\'s "Approve all" covers it.')
     return None
 
 
-def _by_settings(review: Review, agent: Agent) -> Verdict:
-    assessment, low = review.assessment, review.assessment.risk is Risk.LOW
-    if review.rule and review.rule.ask == "once":
+def _by_settings(evaluation: Evaluation, agent: Agent) -> Verdict:
+    assessment, low = evaluation.assessment, evaluation.assessment.risk is Risk.LOW
+    if evaluation.rule and evaluation.rule.ask == "once":
         return Verdict(
-            "ask", "rule", f"{_named(review.rule, review)} says `ask: once`, and no grant covers it yet."
+            "ask",
+            "rule",
+            f"{_named(evaluation.rule, evaluation)} says `ask: once`, and no grant covers it yet.",
         )
     if switch := switched_on(agent, assessment):
         return Verdict("ask", "ask_before", f"`ask_before` names {switch}.")
@@ -140,8 +144,8 @@ def _by_settings(review: Review, agent: Agent) -> Verdict:
     return Verdict("allow", "profile", f"`profile: {agent.profile}` does not hold this kind of call.")
 
 
-def _named(rule: Rule, review: Review) -> str:
-    named, given = f"The rule for `{rule.tool}` on line {rule.line}", review.call.arguments
+def _named(rule: Rule, evaluation: Evaluation) -> str:
+    named, given = f"The rule for `{rule.tool}` on line {rule.line}", evaluation.call.arguments
     for key in rule.when:
         if key not in given and key.partition(".")[0] not in given:
             return f"{named}, which applies because the call has no `{key}`,"

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, get_args
 
+from bot.i18n import N_
 from bot.risk.budget import TooLarge, budget
-from bot.risk.model import N_, TOO_LARGE, UNPARSED, Assessment, Call, Category, Part, Reason, Risk, Scope
+from bot.risk.model import TOO_LARGE, UNPARSED, Assessment, Call, Category, Part, Reason, Risk, Scope
 from bot.risk.paths import Site, site_of
 from bot.risk.tools import command_argument, plan_steps
 from bot.risk.tools.arguments import bounded

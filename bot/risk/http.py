@@ -6,9 +6,10 @@ import unicodedata
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from urllib.parse import unquote
 
+from bot.i18n import N_
 from bot.risk import budget
 from bot.risk.masking import Masker
-from bot.risk.model import N_, TOUCHES_NODGATE, Category, Part, Reason, Risk
+from bot.risk.model import TOUCHES_NODGATE, Category, Part, Reason, Risk
 from bot.risk.paths import Site, reading
 
 _LONGEST_URL = 16_384

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, Literal, NamedTuple
 
+from bot.i18n import N_
+
 Category = Literal[
     "read",
     "memory_write",
@@ -30,11 +32,6 @@ class Risk(IntEnum):
     @classmethod
     def named(cls, label: str) -> "Risk":
         return cls[label.upper()]
-
-
-def N_(phrase: str) -> str:
-    """Marks a phrase for the translation catalogue. It is translated where it is shown."""
-    return phrase
 
 
 UNPARSED = N_("cannot be parsed")

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
+from bot.i18n import N_
 from bot.risk import budget, filenames
-from bot.risk.model import CHANGES_HOOKS, N_, TOUCHES_NODGATE, Category, Part, Reason, Risk, Scope
+from bot.risk.model import CHANGES_HOOKS, TOUCHES_NODGATE, Category, Part, Reason, Risk, Scope
 
 _HOME_VARIABLE = re.compile(r"(?:\$HOME|\$\{HOME\}|%USERPROFILE%|\$env:USERPROFILE)(?=[/\\]|$)", re.I)
 _WINDOWS = re.compile(r"[A-Za-z]:[/\\]|\\\\|(?:~|\.\.?|%\w+%|\$env:\w+)\\")

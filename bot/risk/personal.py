@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from bot.i18n import N_
 from bot.risk.masking import MASK
-from bot.risk.model import N_
 from bot.risk.values import rewrite_list, rewrite_mapping
 
 _EMAIL, _PHONE, _CARD, _IBAN, _NATIONAL_ID = _KINDS = (

@@ -3,7 +3,8 @@
 import re
 from typing import NamedTuple
 
-from bot.risk.model import N_, UNPARSED, Category, Risk
+from bot.i18n import N_
+from bot.risk.model import UNPARSED, Category, Risk
 
 
 class Finding(NamedTuple):

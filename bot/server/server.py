@@ -11,19 +11,20 @@ import filelock
 import msgspec
 from aiohttp import web
 
+from bot import exact_json
 from bot import web as inbox
 from bot.api import flows, instances, metrics, openapi, probes, protocol, requests
-from bot.api.http import GATE, answer_errors
-from bot.approvals import exact_json
-from bot.approvals.gate import Gate
-from bot.approvals.health import ServerHealth
-from bot.delivery.connections import Connections
-from bot.delivery.webhooks import WebhookSender
-from bot.server.chores import Chores
+from bot.api.http import APP, answer_errors
+from bot.app import App
+from bot.delivery.chat.pool import Connections
+from bot.delivery.webhooks.sender import WebhookSender
+from bot.ops.health import ServerHealth
+from bot.server.background import BackgroundWork
 from bot.server.config_file import ConfigFile
-from storage import servers, serving, stand_ins, webhooks
+from storage import heartbeats, temporary_server, webhooks
+from storage.engine import server_lock
+from storage.engine.replicas import Replica
 from storage.errors import Unavailable
-from storage.replicas import Replica
 
 log = logging.getLogger(__name__)
 
@@ -33,30 +34,30 @@ class CannotServe(Exception):
 
 
 class Server:
-    def __init__(self, gate: Gate) -> None:
-        self.gate = gate
-        db = gate.db
+    def __init__(self, app: App) -> None:
+        self.app = app
+        db = app.db
         self._replica = None if db.is_sqlite else Replica(db.engine.url, db.id, db.signals)
-        self._connections = Connections(gate, self._replica)
-        self._config_file = ConfigFile(gate)
+        self._connections = Connections(app, self._replica)
+        self._config_file = ConfigFile(app)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Serves for as long as the block lasts. If a part fails, so does the block."""
-        gate, db = self.gate, self.gate.db
+        app, db = self.app, self.app.db
         async with AsyncExitStack() as stack:
             stack.enter_context(self._alone())
             db.serving = True
-            await db.write(webhooks.hurry)
-            await self._config_file.adopt(gate.config)
+            await db.write(webhooks.retry_now)
+            await self._config_file.adopt(app.config)
             runner = web.AppRunner(
                 self._app(), access_log=None, handler_cancellation=True, shutdown_timeout=3
             )
             await runner.setup()
             stack.push_async_callback(self._leave)
             tasks = await stack.enter_async_context(asyncio.TaskGroup())
-            chores = Chores(gate, self._config_file, self._health)
-            parts = [self._connections.run, WebhookSender(gate).run, chores.run]
+            chores = BackgroundWork(app, self._config_file, self._health)
+            parts = [self._connections.run, WebhookSender(app).run, chores.run]
             for run in [*parts, self._replica.run] if self._replica else parts:
                 stack.callback(tasks.create_task(run()).cancel)
             stack.push_async_callback(self._stop_listening, runner)
@@ -65,15 +66,15 @@ class Server:
             yield
 
     def _app(self) -> web.Application:
-        app = web.Application(middlewares=[answer_errors], client_max_size=exact_json.MAX_BYTES + 1)
-        app[GATE] = self.gate
+        http = web.Application(middlewares=[answer_errors], client_max_size=exact_json.MAX_BYTES + 1)
+        http[APP] = self.app
         for module in (protocol, requests, flows, instances, probes, metrics, openapi):
-            app.add_routes(module.routes)
-        inbox.install(app, self.gate)
-        return app
+            http.add_routes(module.routes)
+        inbox.install(http, self.app)
+        return http
 
     async def _listen(self, runner: web.AppRunner) -> None:
-        settings = self.gate.settings
+        settings = self.app.settings
         try:
             tls = None
             if settings.tls_cert:
@@ -88,41 +89,41 @@ class Server:
                 f"Cannot listen on {settings.listen}: {error.strerror}. Set NODGATE_LISTEN to another."
             ) from None
         bound = f"{settings.listen.rpartition(':')[0]}:{runner.addresses[0][1]}"  # port 0 means any
-        self.gate.settings = settings.model_copy(update={"listen": bound})
+        self.app.settings = settings.model_copy(update={"listen": bound})
 
     async def _stop_listening(self, runner: web.AppRunner) -> None:
-        self.gate.db.serving = False
-        self.gate.db.signals.publish_all()  # long polls answer now, and their clients come again
+        self.app.db.serving = False
+        self.app.db.signals.publish_all()  # long polls answer now, and their clients come again
         await runner.cleanup()
 
     async def _leave(self) -> None:
         with suppress(Unavailable):
-            await self.gate.db.write(lambda tx: servers.leave(tx, self.gate.db.id))
+            await self.app.db.write(lambda tx: heartbeats.leave(tx, self.app.db.id))
 
     @contextmanager
     def _alone(self) -> Iterator[None]:
-        db = self.gate.db
+        db = self.app.db
         if not db.is_sqlite:
             yield
             return
         try:
-            patience = 15 if db.write_now(stand_ins.dismiss) else 1
-            lock = serving.lock(db).acquire(timeout=patience)
+            patience = 15 if db.write_now(temporary_server.dismiss) else 1
+            lock = server_lock.lock(db).acquire(timeout=patience)
         except filelock.Timeout:
             raise CannotServe(
-                f"Another nodgate server is already running on {self.gate.settings.home}. "
+                f"Another nodgate server is already running on {self.app.settings.home}. "
                 "Stop it first, or use PostgreSQL to run several."
             ) from None
         with lock:
-            db.write_now(lambda tx: servers.leave(tx, None))
+            db.write_now(lambda tx: heartbeats.leave(tx, None))
             yield
 
     def _health(self) -> dict[str, object]:
-        gate = self.gate
+        app = self.app
         health = ServerHealth(
-            gate.settings.local_url,
+            app.settings.local_url,
             os.getpid(),
-            gate.vault.problem,
+            app.vault.problem,
             self._config_file.problem,
             self._connections.health(),
         )

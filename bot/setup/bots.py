@@ -35,7 +35,7 @@ def identify(settings: Settings, platform: Platform, secrets: Secrets, *, alone:
     async def ask() -> Sender:
         async with opened(settings, platform, secrets) as (adapter, me):
             if alone:
-                await adapter.check_rivals()
+                await adapter.check_exclusive()
             return me
 
     return asyncio.run(ask())

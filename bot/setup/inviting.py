@@ -13,18 +13,18 @@ import segno
 
 from adapters import PLATFORMS
 from adapters.events import Sender
-from bot.approvals.access import tokens
-from bot.approvals.errors import Refusal
-from bot.approvals.gate import OPERATOR, Gate
-from bot.approvals.pairing import invitations, joining, trial
-from bot.approvals.pairing.invitations import Claim, Invitation, Issued, Offer
-from bot.chat.text import duration, visible
+from bot.access import tokens
+from bot.app import OPERATOR, App
 from bot.config.errors import ConfigError
 from bot.config.load import load_config
+from bot.errors import ClientError
+from bot.pairing import invitations, joining, test_card
+from bot.pairing.invitations import Claim, Invitation, Issued, Offer
+from bot.presentation.text import duration, visible
 from bot.setup import servers
 from storage import messages, requests
-from storage.records import Request
-from storage.transaction import Transaction
+from storage.engine.transaction import Transaction
+from storage.models import Request
 
 T = TypeVar("T")
 
@@ -35,23 +35,23 @@ SAVE_TIME = 30  # for a code that was claimed in its last second
 FLUSH_TIME = 5
 
 
-def invite(gate: Gate, offer: Offer, bots: Mapping[str, Sender], seconds: float, *, wait: bool) -> None:
+def invite(app: App, offer: Offer, bots: Mapping[str, Sender], seconds: float, *, wait: bool) -> None:
     """Returns once the person has paired or, without `wait`, once the code is shown."""
-    if not os.access(gate.settings.config.resolve().parent, os.W_OK):
-        click.echo(f"{gate.settings.config} is read-only here, so you may have to add the ids by hand.")
+    if not os.access(app.settings.config.resolve().parent, os.W_OK):
+        click.echo(f"{app.settings.config} is read-only here, so you may have to add the ids by hand.")
     if not wait:
-        _show(gate, offer, bots, seconds)
-        idle = "" if servers.running(gate.db) else " None is running: start `nodgate serve` first."
+        _show(app, offer, bots, seconds)
+        idle = "" if servers.running(app.db) else " None is running: start `nodgate serve` first."
         click.echo(f"The server answers it.{idle}")
         return
     try:
-        asyncio.run(Vigil(gate, offer, bots).run(seconds))
+        asyncio.run(Vigil(app, offer, bots).run(seconds))
     except asyncio.CancelledError:
         raise click.Abort from None
 
 
-def _show(gate: Gate, offer: Offer, bots: Mapping[str, Sender], seconds: float) -> Issued:
-    issued = gate.db.write_now(lambda tx: invitations.issue(tx, offer, seconds))
+def _show(app: App, offer: Offer, bots: Mapping[str, Sender], seconds: float) -> Issued:
+    issued = app.db.write_now(lambda tx: invitations.issue(tx, offer, seconds))
     for name, me in bots.items():
         invitation = PLATFORMS[name].invitation(me, issued.code)
         click.echo(f"\n{PLATFORMS[name].title}: {invitation.instruction}")
@@ -69,11 +69,11 @@ def _show(gate: Gate, offer: Offer, bots: Mapping[str, Sender], seconds: float) 
 class Vigil:
     """One wait for one code. The answer comes through the database, whichever process is listening."""
 
-    def __init__(self, gate: Gate, offer: Offer, bots: Mapping[str, Sender]) -> None:
-        self._gate = gate
+    def __init__(self, app: App, offer: Offer, bots: Mapping[str, Sender]) -> None:
+        self._app = app
         self._offer = offer
         self._bots = bots
-        self._started = gate.clock.now()
+        self._started = app.clock.now()
         self._said: set[str] = set()
 
     async def run(self, seconds: float) -> None:
@@ -81,12 +81,12 @@ class Vigil:
         assert this
         for number in (signal.SIGTERM, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, this.cancel)
-        self._listening = asyncio.create_task(servers.stand_in(self._gate))
+        self._listening = asyncio.create_task(servers.stand_in(self._app))
         try:
             # Some platforms drop what is sent before a bot is connected.
             if not await self._until(self._connected, CONNECT_TIME):
                 raise click.ClickException("The bot did not connect. `nodgate doctor` says more.")
-            invitation = await self._pair(_show(self._gate, self._offer, self._bots, seconds), seconds)
+            invitation = await self._pair(_show(self._app, self._offer, self._bots, seconds), seconds)
             self._confirm(invitation)
             if invitation.trial:
                 await self._try_card(invitation.trial)
@@ -96,7 +96,7 @@ class Vigil:
             await asyncio.wait([self._listening])
 
     async def _pair(self, issued: Issued, seconds: float) -> Invitation:
-        db = self._gate.db
+        db = self._app.db
         click.echo("Waiting for it. Ctrl-C withdraws the code.")
 
         def over() -> bool:
@@ -125,20 +125,20 @@ class Vigil:
         assert claim
         title = PLATFORMS[claim.platform].title
         click.echo(f'Paired: "{visible(claim.name)}" ({title} account {claim.account}) is {offer.person}.')
-        if channel := joining.channel_for(load_config(self._gate.settings.config), offer, claim):
+        if channel := joining.channel_for(load_config(self._app.settings.config), offer, claim):
             place = "their private chat" if claim.private else f"chat {claim.chat}"
             place += f", topic {claim.topic}" if claim.topic else ""
             click.echo(f"Cards of {', '.join(offer.cards_of)} go to {place}, as channel {channel}.")
         if by_hand := self._by_hand(claim):
             click.echo(f"The server saved this in its own config, which is not this one.{by_hand}")
-        if (count := len(servers.running(self._gate.db))) > 1:
+        if (count := len(servers.running(self._app.db))) > 1:
             click.echo(
                 f"{count} servers are running, and one has changed its config. "
                 "Unless they share that file, copy it to the others now."
             )
 
     async def _try_card(self, number: int) -> None:
-        gate = self._gate
+        app = self._app
         click.echo("A test card is on its way. Tap Approve.")
 
         def answered(tx: Transaction) -> Request | None:
@@ -150,9 +150,9 @@ class Vigil:
 
         try:
             patience = TAP_TIME if sys.stdout.isatty() else UNWATCHED_TAP_TIME
-            request = await self._until(lambda: gate.db.read_now(answered), patience)
+            request = await self._until(lambda: app.db.read_now(answered), patience)
         finally:
-            await gate.db.write(lambda tx: trial.withdraw(tx, gate, number))
+            await app.db.write(lambda tx: test_card.withdraw(tx, app, number))
         if request and request.votes:  # under a quorum, one tap does not end it
             click.echo(f"You {'denied' if request.status == 'denied' else 'approved'} it: taps work.")
         else:
@@ -160,7 +160,7 @@ class Vigil:
 
     def _connected(self) -> bool:
         connected = set()
-        for server in servers.running(self._gate.db, self._started).values():
+        for server in servers.running(self._app.db, self._started).values():
             if server.vault_problem:
                 self._say_once(f"The server cannot listen. {server.vault_problem}")
             for bot in server.bots:
@@ -173,15 +173,15 @@ class Vigil:
 
     def _has_nothing_to_send(self) -> bool:
         """A stand-in must not leave before its last words, and the card's last edit, are out."""
-        db = self._gate.db
+        db = self._app.db
         return not db.serving or not any(
             platform in self._bots for platform, _, _ in db.read_now(messages.owed_lanes)
         )
 
     def _by_hand(self, claim: Claim) -> str:
         try:
-            missing = joining.missing(load_config(self._gate.settings.config), self._offer, claim)
-        except (ConfigError, Refusal):
+            missing = joining.missing(load_config(self._app.settings.config), self._offer, claim)
+        except (ConfigError, ClientError):
             return ""
         lines = "".join(f"\n  {change}" for change in missing)
         return lines and f" Set these in the config of every server:{lines}\n"

@@ -4,31 +4,31 @@ import time
 from collections.abc import Collection
 from typing import Any
 
-from bot.approvals.access import tokens
-from bot.approvals.errors import invalid
-from bot.approvals.gate import OPERATOR, Gate
+from bot.access import tokens
+from bot.app import OPERATOR, App
 from bot.config import changes
 from bot.config.changes import Change
 from bot.config.load import load_config
 from bot.config.model import Config
+from bot.errors import invalid
 from bot.setup import servers
-from storage import permits, revisions
+from storage import overrides, revisions
 from storage import tokens as stored
-from storage.servers import SILENCE
-from storage.transaction import Transaction
+from storage.engine.transaction import Transaction
+from storage.heartbeats import SILENCE
 
 RELOAD_TIME = 2
 
 
-def add_person(gate: Gate, name: str) -> None:
-    _check_new(name, gate.config.people)
-    gate.db.write_now(lambda tx: _revoke_tokens(tx, name, ("person", "login", "session", "pairing")))
-    gate.config = changes.make(
-        gate.settings.config, lambda config: [] if name in config.people else [Change(("people", name), {})]
+def add_person(app: App, name: str) -> None:
+    _check_new(name, app.config.people)
+    app.db.write_now(lambda tx: _revoke_tokens(tx, name, ("person", "login", "session", "pairing")))
+    app.config = changes.make(
+        app.settings.config, lambda config: [] if name in config.people else [Change(("people", name), {})]
     )
 
 
-def add_agent(gate: Gate, name: str, keys: dict[str, Any]) -> None:
+def add_agent(app: App, name: str, keys: dict[str, Any]) -> None:
     def plan(config: Config) -> list[Change]:
         if name in config.agents:
             raise invalid(f"There is an agent {name} already. For a token, run `nodgate token agent {name}`.")
@@ -37,20 +37,20 @@ def add_agent(gate: Gate, name: str, keys: dict[str, Any]) -> None:
 
     def forget(tx: Transaction) -> None:
         _revoke_tokens(tx, name, ("agent", "provisioner"))
-        for permit in permits.of_agent(tx, name):
-            permits.remove(tx, permit)
+        for permit in overrides.of_agent(tx, name):
+            overrides.remove(tx, permit)
 
-    plan(gate.config)
-    gate.db.write_now(forget)
-    gate.config = changes.make(gate.settings.config, plan)
+    plan(app.config)
+    app.db.write_now(forget)
+    app.config = changes.make(app.settings.config, plan)
 
 
-def wait_until_loaded(gate: Gate) -> bool:
+def wait_until_loaded(app: App) -> bool:
     """False if a running server has not taken up the config as it is here."""
     give_up_at = time.monotonic() + SILENCE + 1  # by then a killed server no longer counts
-    while running := servers.running(gate.db):
-        loaded = [kept.revision for kept in gate.db.read_now(revisions.latest)]
-        if loaded == [load_config(gate.settings.config).revision]:
+    while running := servers.running(app.db):
+        loaded = [kept.revision for kept in app.db.read_now(revisions.latest)]
+        if loaded == [load_config(app.settings.config).revision]:
             if len(running) > 1:  # that was the first of them
                 time.sleep(RELOAD_TIME)
             break

@@ -6,13 +6,13 @@ from typing import NoReturn
 
 import msgspec
 
-from bot.approvals.gate import Gate
-from bot.approvals.health import ServerHealth
-from storage import servers, stand_ins
-from storage.database import Database
-from storage.serving import is_locked
+from bot.app import App
+from bot.ops.health import ServerHealth
+from storage import heartbeats, temporary_server
+from storage.engine.database import Database
+from storage.engine.server_lock import is_locked
 
-GLANCE = 0.2
+POLL_INTERVAL = 0.2
 MAKE_WAY = 3  # for a server that has dismissed us to take the lock
 
 
@@ -22,31 +22,33 @@ def running(db: Database, since: float = 0) -> dict[str, ServerHealth]:
         return {}
     return {
         server.id: msgspec.convert(server.health, ServerHealth)
-        for server in db.read_now(servers.live)
+        for server in db.read_now(heartbeats.live)
         if db.is_sqlite or server.seen_at >= since
     }
 
 
-async def stand_in(gate: Gate) -> NoReturn:
+async def stand_in(app: App) -> NoReturn:
     """Is the server whenever there is no other, under the same locks, so that nothing is polled twice."""
     from bot.server import CannotServe, Server
 
-    db = gate.db
+    db = app.db
     # The configured port stays free for a server that starts.
-    private = gate.settings.model_copy(update={"listen": "127.0.0.1:0", "tls_cert": None, "tls_key": None})
+    private = app.settings.model_copy(update={"listen": "127.0.0.1:0", "tls_cert": None, "tls_key": None})
     while True:
         if not (is_locked(db) if db.is_sqlite else running(db)):
-            gate.settings = private
+            app.settings = private
             with suppress(CannotServe):  # another was quicker
-                async with Server(gate).running():
+                async with Server(app).running():
                     await _until_relieved(db)
             await asyncio.sleep(MAKE_WAY)
-        await asyncio.sleep(GLANCE)
+        await asyncio.sleep(POLL_INTERVAL)
 
 
 async def _until_relieved(db: Database) -> None:
-    await db.write(lambda tx: stand_ins.announce(tx, db.id))
+    await db.write(lambda tx: temporary_server.announce(tx, db.id))
     while await db.read(
-        lambda tx: stand_ins.is_welcome(tx, db.id) and all(it.id == db.id for it in servers.live(tx))
+        lambda tx: (
+            temporary_server.is_welcome(tx, db.id) and all(it.id == db.id for it in heartbeats.live(tx))
+        )
     ):
-        await asyncio.sleep(GLANCE)
+        await asyncio.sleep(POLL_INTERVAL)

@@ -9,11 +9,11 @@ from aiohttp import web
 from bot.web import charts
 from bot.web.agents import chosen_agent
 from bot.web.cards import state_of
-from bot.web.frame import page, search
-from bot.web.guard import signed_in
-from bot.web.visit import Visit
+from bot.web.layout import page, search
+from bot.web.middleware import signed_in
+from bot.web.request_context import Visit
+from storage.engine.transaction import Transaction
 from storage.reports import history
-from storage.transaction import Transaction
 
 TOOLS = 8
 LOG_ROWS = 30
@@ -25,7 +25,7 @@ routes = web.RouteTableDef()
 @signed_in
 async def activity(visit: Visit) -> web.Response:
     agent, agents = chosen_agent(visit)
-    today = visit.local(visit.gate.clock.now()).date()
+    today = visit.local(visit.app.clock.now()).date()
     day = visit.day() or today
     period = visit.period(day)
 

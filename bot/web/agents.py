@@ -5,23 +5,24 @@ from typing import Any, get_args
 
 from aiohttp import web
 
-from bot.approvals import conversations, limits, permits
-from bot.approvals.access import roles
-from bot.approvals.access.panel import may_loosen
-from bot.approvals.access.roles import may_steer
-from bot.approvals.standing import LOOSENING
+from bot.access import roles
+from bot.access.permissions import can_grant
+from bot.access.roles import can_manage_agent
 from bot.config.model import DAY, HOUR, MINUTE, Agent
+from bot.overrides import changes, conversations
+from bot.overrides.state import LOOSENING
 from bot.policy import effective
-from bot.web.frame import page
-from bot.web.guard import signed_in
-from bot.web.visit import Visit
-from storage import permits as stored_permits
+from bot.requests import limits
+from bot.web.layout import page
+from bot.web.middleware import signed_in
+from bot.web.request_context import Visit
+from storage import overrides as stored_permits
 from storage import requests
-from storage.records import Mode
+from storage.engine.transaction import Transaction
+from storage.models import Mode
 from storage.reports import history
-from storage.transaction import Transaction
 
-MOST_TOOLS = 30
+MAX_TOOLS = 30
 COMMON_TOOLS = ("Bash", "Read", "Edit", "WebFetch")
 LASTS = {str(int(seconds)): seconds for seconds in (15 * MINUTE, HOUR, 4 * HOUR, 8 * HOUR, DAY)}
 
@@ -30,7 +31,7 @@ routes = web.RouteTableDef()
 
 def chosen_agent(visit: Visit) -> tuple[str, list[str]]:
     """The one that the page is about, and all that this person could pick."""
-    agents = roles.overseen_agents(visit.gate, visit.person)
+    agents = roles.overseen_agents(visit.app, visit.person)
     visit.require(agents)
     return visit.choice("agent", agents) or agents[0], agents
 
@@ -38,23 +39,23 @@ def chosen_agent(visit: Visit) -> tuple[str, list[str]]:
 @routes.get("/agents")
 @signed_in
 async def agents(visit: Visit) -> web.Response:
-    gate = visit.gate
+    app = visit.app
     name, names = chosen_agent(visit)
-    agent = gate.config.agents[name]
+    agent = app.config.agents[name]
 
     def load(tx: Transaction) -> dict[str, Any]:
         said = stored_permits.of_agent(tx, name)
         return {
             "agent": agent,
             "agents": names,
-            "steers": may_steer(gate, name, visit.person),
+            "steers": can_manage_agent(app, name, visit.person),
             "pause": next((it for it in said if it.kind == "pause"), None),
             "grants": [it for it in said if it.kind in ("grant", "approve_all")],
             "modes": [it for it in said if it.kind == "mode"],
             "whole_mode": conversations.mode_of_agent(tx, name),
             "conversations": [
-                (it, conversations.mode_of(tx, gate, it), may_loosen(gate, it, visit.person))
-                for it in conversations.recent(tx, gate, name)
+                (it, conversations.mode_of(tx, app, it), can_grant(app, it, visit.person))
+                for it in conversations.recent(tx, app, name)
             ],
             "lasts": LASTS,
             "uses": limits.use(tx, agent),
@@ -67,13 +68,13 @@ async def agents(visit: Visit) -> web.Response:
 @routes.post("/agents/pause")
 @signed_in
 async def pause(visit: Visit) -> web.Response:
-    return await _steer(visit, lambda tx, agent: permits.pause(tx, agent, visit.person))
+    return await _steer(visit, lambda tx, agent: changes.pause(tx, agent, visit.person))
 
 
 @routes.post("/agents/resume")
 @signed_in
 async def resume(visit: Visit) -> web.Response:
-    return await _steer(visit, lambda tx, agent: permits.resume(tx, agent, visit.person))
+    return await _steer(visit, lambda tx, agent: changes.resume(tx, agent, visit.person))
 
 
 @routes.post("/agents/revoke")
@@ -82,7 +83,7 @@ async def revoke(visit: Visit) -> web.Response:
     def change(tx: Transaction, agent: str) -> None:
         for permit in stored_permits.of_agent(tx, agent):
             if permit.id == visit.number("permit"):
-                permits.revoke(tx, permit, visit.person)
+                changes.revoke(tx, permit, visit.person)
 
     return await _steer(visit, change)
 
@@ -100,27 +101,27 @@ async def set_mode(visit: Visit) -> web.Response:
         if (number is not None or mode in LOOSENING) and not (conversation and conversation.agent == agent):
             raise visit.bad("conversation")
         if conversation and mode in LOOSENING:
-            visit.require(may_loosen(visit.gate, conversation, visit.person))
-        permits.set_mode(tx, agent, visit.person, mode, conversation, LASTS[lasts] if lasts else None)
+            visit.require(can_grant(visit.app, conversation, visit.person))
+        changes.set_mode(tx, agent, visit.person, mode, conversation, LASTS[lasts] if lasts else None)
 
     return await _steer(visit, change)
 
 
 async def _steer(visit: Visit, change: Callable[[Transaction, str], None]) -> web.Response:
-    gate, config, agent = visit.gate, visit.gate.config, visit.fields.get("agent", "")
+    app, config, agent = visit.app, visit.app.config, visit.fields.get("agent", "")
     if agent in config.agents:
-        await gate.roster.refresh(config, config.agents[agent].approvers)
+        await app.membership.refresh(config, config.agents[agent].approvers)
 
     def unit(tx: Transaction) -> None:
-        visit.require(may_steer(gate, agent, visit.person))
+        visit.require(can_manage_agent(app, agent, visit.person))
         change(tx, agent)
 
-    await gate.db.write(unit)
+    await app.db.write(unit)
     return visit.redirect("/agents", agent=agent)
 
 
 def _tools(tx: Transaction, agent: Agent) -> list[tuple[str | None, str]]:
     """Those that rules name, then those that it has called lately. Before its first call, common ones."""
     named = [(rule.server, rule.tool) for rule in agent.rules if rule.tool != "*" or rule.server]
-    seen = history.latest_tools(tx, agent.name)[:MOST_TOOLS] or [(None, tool) for tool in COMMON_TOOLS]
+    seen = history.latest_tools(tx, agent.name)[:MAX_TOOLS] or [(None, tool) for tool in COMMON_TOOLS]
     return list(dict.fromkeys([*named, *seen]))

@@ -3,20 +3,20 @@
 from dataclasses import dataclass
 
 from adapters.content import Block, Code, Line, line
-from bot.approvals.access.panel import is_barred, may_decide, may_see, panel_of, waiting_for
-from bot.approvals.errors import Refusal
-from bot.approvals.screening import masked_body
-from bot.approvals.submission import call_of
-from bot.chat import cards, layout
-from bot.chat.actions import Action, actions
-from bot.chat.outcome import aftermath, outcome
-from bot.chat.text import display_name, visible
-from bot.web.visit import Visit
+from bot.access.permissions import approvers_of, can_decide, can_see, is_self_approval, waiting_for
+from bot.errors import ClientError
+from bot.presentation import cards, layout
+from bot.presentation.actions import Action, actions
+from bot.presentation.status import execution_status, outcome
+from bot.presentation.text import display_name, visible
+from bot.requests.redaction import masked_body
+from bot.requests.submission import call_of
+from bot.web.request_context import Visit
 from storage import requests
-from storage.records import Request
-from storage.transaction import Transaction
+from storage.engine.transaction import Transaction
+from storage.models import Request
 
-LONGEST_IN_A_LIST = 8000  # characters of a submission
+MAX_IN_A_LIST_LENGTH = 8000  # characters of a submission
 NUMBER = "{number:[0-9]{1,18}}"  # in a route
 
 
@@ -43,15 +43,15 @@ class Card:
 def seen_request(tx: Transaction, visit: Visit) -> Request:
     """The one in the address. One that a person may not see does not exist for them."""
     request = requests.get(tx, int(visit.http.match_info["number"]))
-    if request is None or not may_see(visit.gate, request, visit.person):
-        raise Refusal("not_found", "request_not_found", visit._("There is no such request."))
+    if request is None or not can_see(visit.app, request, visit.person):
+        raise ClientError("not_found", "request_not_found", visit._("There is no such request."))
     return request
 
 
 def card_of(tx: Transaction, visit: Visit, request: Request, *, in_list: bool) -> Card:
-    _, gate = visit._, visit.gate
+    _, app = visit._, visit.app
     numbers = filter(None, (request.number, request.terms.supersedes))
-    long = in_list and sum(requests.size_of(tx, it) for it in numbers) > LONGEST_IN_A_LIST
+    long = in_list and sum(requests.size_of(tx, it) for it in numbers) > MAX_IN_A_LIST_LENGTH
     blocks: list[Block]
     if long:
         title, blocks = _("A long call"), [Code(visible(request.terms.summary or "…"))]
@@ -60,13 +60,13 @@ def card_of(tx: Transaction, visit: Visit, request: Request, *, in_list: bool) -
         body = masked_body(tx, request)
         call = call_of(body)
         title = _("Flow") if request.flow else layout.title(_, call)
-        blocks = cards.whole_call(tx, gate, request, call, _)
+        blocks = cards.whole_call(tx, app, request, call, _)
         notes = list(cards.explanation(_, request, call, body.get("agent_reasoning")))
 
-    rows, restriction = actions(_, gate, request), None
-    if rows and not may_decide(gate, request, visit.person):
+    rows, restriction = actions(_, app, request), None
+    if rows and not can_decide(app, request, visit.person):
         rows, restriction = [], _("You are not an approver of this request.")
-    elif rows and is_barred(gate.config.agents[request.agent], request.requester, visit.person):
+    elif rows and is_self_approval(app.config.agents[request.agent], request.requester, visit.person):
         restriction = _("Someone else must approve your own request.")
     if restriction or long:
         rows = [[it for row in rows for it in row if it.style == "deny" or it.name == "reason"]]
@@ -83,9 +83,9 @@ def card_of(tx: Transaction, visit: Visit, request: Request, *, in_list: bool) -
 
 
 def state_of(visit: Visit, request: Request) -> State:
-    _, gate, vote = visit._, visit.gate, request.deciding_vote
-    remarks = [aftermath(_, request)]
-    if request.status == "pending" and panel_of(gate.config, request).quorum > 1:
-        remarks = [f"{_('Waiting for:')} {', '.join(map(display_name, waiting_for(gate.config, request)))}"]
+    _, app, vote = visit._, visit.app, request.deciding_vote
+    remarks = [execution_status(_, request)]
+    if request.status == "pending" and approvers_of(app.config, request).quorum > 1:
+        remarks = [f"{_('Waiting for:')} {', '.join(map(display_name, waiting_for(app.config, request)))}"]
     chosen = next((it.label for it in request.terms.choices if vote and it.id == vote.choice), None)
-    return State(request, outcome(_, gate, request), [it for it in remarks if it], chosen)
+    return State(request, outcome(_, app, request), [it for it in remarks if it], chosen)

@@ -4,14 +4,14 @@ from typing import Any, get_args
 
 from aiohttp import web
 
-from bot.approvals.access.panel import agents_of, sees_all
+from bot.access.permissions import agents_of, sees_all
 from bot.web.cards import state_of
-from bot.web.frame import page, search
-from bot.web.guard import signed_in
-from bot.web.visit import Visit
-from storage.records import Status
+from bot.web.layout import page, search
+from bot.web.middleware import signed_in
+from bot.web.request_context import Visit
+from storage.engine.transaction import Transaction
+from storage.models import Status
 from storage.reports.history import Trait
-from storage.transaction import Transaction
 
 ROWS = 50
 
@@ -21,8 +21,8 @@ routes = web.RouteTableDef()
 @routes.get("/history")
 @signed_in
 async def history(visit: Visit) -> web.Response:
-    gate, fields, day = visit.gate, visit.fields, visit.day()
-    everything = sees_all(gate.config, visit.person)
+    app, fields, day = visit.app, visit.fields, visit.day()
+    everything = sees_all(app.config, visit.person)
     where: dict[str, Any] = {
         "agent": fields.get("agent"),  # it may since have left the config
         "status": visit.choice("status", get_args(Status)),
@@ -39,7 +39,7 @@ async def history(visit: Visit) -> web.Response:
             "rows": [state_of(visit, request) for request in found],
             "before": before,
             "cut_short": before and len(found) < ROWS,
-            "agents": list(gate.config.agents) if everything else agents_of(gate, visit.person),
+            "agents": list(app.config.agents) if everything else agents_of(app, visit.person),
             "exports": everything,
         }
 

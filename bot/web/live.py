@@ -8,23 +8,23 @@ from typing import Any
 from aiohttp import web
 from aiohttp_sse import sse_response
 
-from bot.approvals.access.panel import may_see
-from bot.approvals.errors import Refusal
+from bot.access.permissions import can_see
+from bot.errors import ClientError
 from bot.web import timeline
 from bot.web.cards import State, card_of, state_of
-from bot.web.frame import stamp, waiting
-from bot.web.guard import HEADERS, signed_in
+from bot.web.layout import stamp, waiting
+from bot.web.middleware import HEADERS, signed_in
 from bot.web.pending import SHOWN
 from bot.web.rendering import render
-from bot.web.visit import Visit
+from bot.web.request_context import Visit
+from storage.engine.transaction import Transaction
 from storage.errors import Unavailable
 from storage.reports import history
-from storage.transaction import Transaction
 
 TOPICS = ("asked", "request", "permits", "secrets", "config", "tokens")
 PAUSE = 0.4  # between looks, however many signals come
 QUIET = 5  # a look is taken after this long anyway: a grant or a session lapses without a signal
-MOST_CARDS = 50
+MAX_CARDS = 50
 
 routes = web.RouteTableDef()
 
@@ -32,10 +32,10 @@ routes = web.RouteTableDef()
 @routes.get("/live", allow_head=False)
 @signed_in
 async def live(visit: Visit) -> web.StreamResponse:
-    db, screen, signalled = visit.gate.db, Screen(visit), asyncio.Event()
+    db, screen, signalled = visit.app.db, Screen(visit), asyncio.Event()
     async with sse_response(visit.http, headers=HEADERS) as stream:
         # On any of these the browser comes again, and is told then what is wrong.
-        with ExitStack() as watches, suppress(ConnectionError, TimeoutError, Refusal, Unavailable):
+        with ExitStack() as watches, suppress(ConnectionError, TimeoutError, ClientError, Unavailable):
             for topic in TOPICS:
                 watches.enter_context(db.signals.watch(topic, lambda _: signalled.set()))
             while db.serving:
@@ -54,7 +54,7 @@ class Screen:
 
     def __init__(self, visit: Visit) -> None:
         numbers = visit.fields.get("shown", "").split()
-        if len(numbers) > MOST_CARDS or not all(it.isdecimal() and len(it) < 19 for it in numbers):
+        if len(numbers) > MAX_CARDS or not all(it.isdecimal() and len(it) < 19 for it in numbers):
             raise visit.bad("shown")
         self._visit = visit
         self._cards: dict[int, State | None] = dict.fromkeys(map(int, numbers))
@@ -66,7 +66,7 @@ class Screen:
         visit, changed, arrived = self._visit, self._changed(tx), []
         newest, count, more = waiting(tx, visit)
         for request in reversed(newest[:SHOWN] if self._takes_arrivals else []):
-            if request.number not in self._cards and len(self._cards) < MOST_CARDS:
+            if request.number not in self._cards and len(self._cards) < MAX_CARDS:
                 card = card_of(tx, visit, request, in_list=True)
                 arrived.append(render(visit, "card.html", card=card, now=tx.now))
                 self._cards[request.number] = card.state
@@ -84,7 +84,7 @@ class Screen:
     def _changed(self, tx: Transaction) -> list[dict[str, Any]]:
         visit, changed = self._visit, []
         found = history.numbered(tx, self._cards) if self._cards else []
-        seen = {it.number: state_of(visit, it) for it in found if may_see(visit.gate, it, visit.person)}
+        seen = {it.number: state_of(visit, it) for it in found if can_see(visit.app, it, visit.person)}
         for number, before in list(self._cards.items()):
             state = self._cards[number] = seen.get(number)
             status = state.request.status if state else "gone"

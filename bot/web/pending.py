@@ -4,16 +4,16 @@ from typing import Any
 
 from aiohttp import web
 
-from bot.approvals.errors import Refusal
-from bot.approvals.voting import LONGEST_NOTE, Ballot, decide
-from bot.chat.actions import ballot_for
-from bot.chat.answers import answer
+from bot.errors import ClientError
+from bot.presentation.actions import ballot_for
+from bot.presentation.toasts import answer
+from bot.requests.voting import MAX_NOTE_LENGTH, Response, respond
 from bot.web.cards import NUMBER, card_of, seen_request, state_of
-from bot.web.frame import page, waiting
-from bot.web.guard import signed_in
+from bot.web.layout import page, waiting
+from bot.web.middleware import signed_in
 from bot.web.rendering import render
-from bot.web.visit import Visit
-from storage.transaction import Transaction
+from bot.web.request_context import Visit
+from storage.engine.transaction import Transaction
 
 SHOWN = 20
 
@@ -36,18 +36,18 @@ async def pending(visit: Visit) -> web.Response:
 @routes.post(f"/requests/{NUMBER}/decision")
 @signed_in
 async def decision(visit: Visit) -> web.Response:
-    gate, fields = visit.gate, visit.fields
-    request = await gate.db.peek(lambda tx: seen_request(tx, visit))
+    app, fields = visit.app, visit.fields
+    request = await app.db.read_on_loop(lambda tx: seen_request(tx, visit))
     for name in ("action", "digest"):
         if name not in fields:
             raise visit.bad(name)
-    if len(fields.get("note", "")) > LONGEST_NOTE:
+    if len(fields.get("note", "")) > MAX_NOTE_LENGTH:
         raise visit.bad("note")
-    ballot = Ballot(visit.person, "", "inbox", fields.get("note"), fields["digest"])
+    response = Response(visit.person, "", "inbox", fields.get("note"), fields["digest"])
     try:
-        counted = await decide(gate, request.number, ballot_for(request, fields["action"], ballot))
-    except Refusal as refusal:
-        raise Refusal(refusal.kind, refusal.code, answer(visit._, gate, refusal).text) from None
+        counted = await respond(app, request.number, ballot_for(request, fields["action"], response))
+    except ClientError as refusal:
+        raise ClientError(refusal.kind, refusal.code, answer(visit._, app, refusal).text) from None
     if visit.http.headers.get("Accept") != "application/json":
         return visit.redirect(f"/requests/{request.number}")
     state = render(visit, "state.html", state=state_of(visit, counted.request))

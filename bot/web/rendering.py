@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 from aiohttp import web
 
 from adapters import content
-from bot.chat import text
-from bot.chat.language import speaking
+from bot.presentation import text
+from bot.presentation.language import translator
 from bot.web.assets import asset_path
-from bot.web.visit import Visit
+from bot.web.request_context import Visit
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -27,7 +27,7 @@ def html(page: str, status: int = 200) -> web.Response:
 def _environment(language: str) -> "Environment":
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
-    _ = speaking(language)
+    _ = translator(language)
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,

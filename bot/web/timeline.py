@@ -5,21 +5,21 @@ from typing import Any, NamedTuple
 
 from aiohttp import web
 
-from bot.approvals import outbox, views
-from bot.approvals.access import roles
-from bot.approvals.screening import masked_body
-from bot.chat import layout
-from bot.chat.text import display_name
-from bot.risk.model import N_
+from bot.access import roles
+from bot.i18n import N_
+from bot.presentation import layout
+from bot.presentation.text import display_name
+from bot.requests import outbox, serializers
+from bot.requests.redaction import masked_body
 from bot.web.cards import NUMBER, card_of, seen_request
-from bot.web.frame import page, stamp
-from bot.web.guard import signed_in
-from bot.web.visit import Visit
-from storage.records import Event
+from bot.web.layout import page, stamp
+from bot.web.middleware import signed_in
+from bot.web.request_context import Visit
+from storage.engine.transaction import Transaction
+from storage.models import Event
 from storage.reports import history
-from storage.transaction import Transaction
 
-MOST_EVENTS = 300
+MAX_EVENTS = 300
 
 # The words and the tone of each kind of event. A kind that is not here is shown by its name.
 WORDING = {
@@ -74,15 +74,15 @@ async def timeline(visit: Visit) -> web.Response:
     def load(tx: Transaction) -> dict[str, Any]:
         request = seen_request(tx, visit)
         body = masked_body(tx, request)
-        events = history.latest_events(tx, request.number, MOST_EVENTS)
+        events = history.latest_events(tx, request.number, MAX_EVENTS)
         claims = {name: body[name] for name in ("agent_reasoning", "timeout") if body.get(name)}
         return {
             "card": card_of(tx, visit, request, in_list=False),
             "claims": list(layout.fields(claims | (body.get("context") or {}))),
             "steps": [_step(visit, event) for event in events],
-            "cut_short": len(events) == MOST_EVENTS,
-            "delivery": views.details(tx, visit.gate, request)["delivery"],
-            "may_resend": roles.may_resend(visit.gate, request, visit.person),
+            "cut_short": len(events) == MAX_EVENTS,
+            "delivery": serializers.details(tx, visit.app, request)["delivery"],
+            "may_resend": roles.can_resend(visit.app, request, visit.person),
             "stamp": stamp_of(tx, visit, request.number),
         }
 
@@ -94,11 +94,11 @@ async def timeline(visit: Visit) -> web.Response:
 async def resend(visit: Visit) -> web.Response:
     def unit(tx: Transaction) -> int:
         request = seen_request(tx, visit)
-        visit.require(roles.may_resend(visit.gate, request, visit.person))
+        visit.require(roles.can_resend(visit.app, request, visit.person))
         outbox.resend_webhooks(tx, request, visit.person)
         return request.number
 
-    return visit.redirect(f"/requests/{await visit.gate.db.write(unit)}")
+    return visit.redirect(f"/requests/{await visit.app.db.write(unit)}")
 
 
 def stamp_of(tx: Transaction, visit: Visit, number: int) -> str:

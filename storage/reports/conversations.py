@@ -3,9 +3,9 @@
 from sqlalchemy import func, select
 
 from storage import requests as stored_requests
-from storage.records import Request
+from storage.engine.transaction import Transaction
+from storage.models import Request
 from storage.tables import requests
-from storage.transaction import Transaction
 
 LOOK_BACK = 5000  # requests, so that a long history costs nothing
 

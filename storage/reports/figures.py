@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from sqlalchemy import func, select
 
+from storage.engine.transaction import Transaction
 from storage.tables import messages, tallies, webhooks
-from storage.transaction import Transaction
 
 _t = tallies.c
 
@@ -32,7 +32,7 @@ def endings(tx: Transaction, start: int, end: int | None = None) -> list[Endings
     return [Endings(agent, risk, result, int(count), seconds) for agent, risk, result, count, seconds in rows]
 
 
-def owed(tx: Transaction) -> dict[str, Owed]:
+def queued(tx: Transaction) -> dict[str, Owed]:
     """For each outbox."""
     found = {}
     for name, c in (("chat", messages.c), ("webhook", webhooks.c)):

@@ -10,13 +10,13 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import ColumnElement, and_, bindparam, case, func, select, text, true
 
 from storage import requests as stored_requests
-from storage.records import Event, Request
+from storage.engine.transaction import Transaction
+from storage.models import Event, Request
+from storage.stats import SLOT
 from storage.tables import events, requests, tallies
-from storage.tallies import SLOT
-from storage.transaction import Transaction
 
-MOST_SCANNED = 10_000  # index entries for one page
-MOST_CHECKED = 1200  # rows that are handed to `visible` for one page
+MAX_SCANNED = 10_000  # index entries for one page
+MAX_CHECKED = 1200  # rows that are handed to `visible` for one page
 
 Trait = Literal["asked", "high", "unattended", "delegated"]
 Result = Literal["allowed", "approved", "denied", "refused", "expired", "cancelled"]
@@ -76,7 +76,7 @@ def find(tx: Transaction, search: Search, limit: int, visible: Callable[[Request
     # Inside a CASE, no other filter's index can tempt the planner.
     matches = case((and_(true(), *(condition for condition, _ in filters)), 1), else_=0) == 1
     query = select(requests).where(matches, _r.number >= floor, _r.number < span.stop)
-    query = query.order_by(_r.number.desc()).limit(MOST_CHECKED)
+    query = query.order_by(_r.number.desc()).limit(MAX_CHECKED)
 
     found: list[Request] = []
     with ExitStack() as cursors:
@@ -86,7 +86,7 @@ def find(tx: Transaction, search: Search, limit: int, visible: Callable[[Request
                 if len(found) == limit:
                     return Page(found, request.number + 1)
                 found.append(request)
-            if checked == MOST_CHECKED:
+            if checked == MAX_CHECKED:
                 return Page(found, request.number)
     return Page(found, floor if floor > span.start else None)
 
@@ -94,7 +94,7 @@ def find(tx: Transaction, search: Search, limit: int, visible: Callable[[Request
 def _reach(tx: Transaction, branches: Branches, span: range) -> int:
     """The lowest number that a scan of these conditions gets to."""
     numbers = select(_r.number).where(_r.number >= span.start, _r.number < span.stop)
-    last = numbers.order_by(_r.number.desc()).offset(MOST_SCANNED // len(branches)).limit(1)
+    last = numbers.order_by(_r.number.desc()).offset(MAX_SCANNED // len(branches)).limit(1)
     return max(tx.execute(last.where(branch)).scalar() or span.start for branch in branches)
 
 

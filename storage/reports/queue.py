@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, func, or_, select
 
 from storage import requests as stored_requests
-from storage.records import Request
+from storage.engine.transaction import Transaction
+from storage.models import Request
 from storage.tables import messages, requests
-from storage.transaction import Transaction
 
 BATCH = 250
 

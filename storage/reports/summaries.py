@@ -6,9 +6,9 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, func, literal_column, select
 
 from storage import requests as stored_requests
-from storage.records import Request
+from storage.engine.transaction import Transaction
+from storage.models import Request
 from storage.tables import messages, requests, submissions, tallies
-from storage.transaction import Transaction
 
 WINDOW = 5000  # only so many of the latest answers, or failures, are searched
 

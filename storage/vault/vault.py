@@ -9,10 +9,10 @@ from cryptography.hazmat.primitives import hpke
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
 from sqlalchemy import delete, select, update
 
-from storage import servers
+from storage import heartbeats
+from storage.engine.transaction import Transaction, Upsert
 from storage.errors import VaultError
 from storage.tables import keyring, secrets
-from storage.transaction import Transaction, Upsert
 from storage.vault.keys import MasterKeys, Ring, decrypt, derive, encrypt, new_master_key, stretch
 
 SHARED = ""  # the scope of an entry that is no agent's own
@@ -112,7 +112,7 @@ class Vault:
 
     def lock(self, tx: Transaction) -> None:
         tx.execute(update(keyring).values(locked=True))
-        servers.hand_over(tx, {})
+        heartbeats.hand_over(tx, {})
         tx.signal("vault")
 
     def unlock(self, tx: Transaction, stretched: bytes) -> None:
@@ -155,7 +155,7 @@ class Vault:
         if stretched is None:
             stretched = self._stretched
         if stretched is None:
-            handover = servers.handover(tx, self._process_id)
+            handover = heartbeats.handover(tx, self._process_id)
             if row.locked or (row.salt and not handover):
                 raise VaultError(LOCKED)
             stretched = _HANDOVER.decrypt(handover, self._private_key) if row.salt and handover else b""
@@ -191,7 +191,7 @@ def _hand_over(tx: Transaction, stretched: bytes) -> None:
     """Passes the passphrase to each running server under a key that only its memory holds."""
     sealed = {
         server.id: _HANDOVER.encrypt(stretched, X25519PublicKey.from_public_bytes(server.public_key))
-        for server in servers.live(tx)
+        for server in heartbeats.live(tx)
     }
-    servers.hand_over(tx, sealed if stretched else {})
+    heartbeats.hand_over(tx, sealed if stretched else {})
     tx.signal("vault")

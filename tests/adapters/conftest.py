@@ -8,7 +8,7 @@ import pytest
 
 from adapters import PLATFORMS
 from adapters.content import Card, line
-from adapters.events import Answer
+from adapters.events import Toast
 
 
 class Clock:
@@ -47,7 +47,7 @@ class Recorder:
         return Card("Home", (line("Home"),))
 
     def try_again(self, place):
-        return Answer("Please try again.", refused=True)
+        return Toast("Please try again.", refused=True)
 
     async def stop(self):
         self.task.cancel()
@@ -103,7 +103,7 @@ async def adapter(open_bot, bot):
 
 @pytest.fixture
 def listen(cleanup):
-    async def listen(adapter, answer=lambda event: Answer("Noted")):
+    async def listen(adapter, answer=lambda event: Toast("Noted")):
         recorder = Recorder(answer)
         recorder.task = asyncio.create_task(adapter.listen(recorder))
         cleanup.push_async_callback(recorder.stop)

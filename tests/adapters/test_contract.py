@@ -11,7 +11,7 @@ from dataclasses import replace
 import pytest
 
 from adapters.content import Button, Card, Code, File, Link, Mention, Moment, Quoted, Words, line
-from adapters.events import Answer, Form, Place
+from adapters.events import Form, Place, Toast
 from adapters.interface import DeliveryError
 from tests.fakes.chat import eventually
 
@@ -216,7 +216,7 @@ async def test_a_tap_says_who_pressed_what_and_where(fake, adapter, heard, ana, 
 
 
 async def test_a_refusal_is_shown_to_the_tapper_alone(fake, heard, post, ana):
-    heard.answer = lambda tap: Answer("You may not decide this", refused=True)
+    heard.answer = lambda tap: Toast("You may not decide this", refused=True)
     await fake.tap(ana, post, "Approve")
     assert await eventually(lambda: fake.whispers) == [(ana, "You may not decide this")]
     assert fake.posts == [post]
@@ -250,7 +250,7 @@ async def test_a_tap_that_was_not_stored_is_not_reported_as_done(fake, heard, po
 
 async def test_a_reason_comes_back_with_its_card(platform, fake, adapter, heard, group, ana):
     message_id = await adapter.send(group, card())
-    heard.answer = lambda tap: Answer("", form=None if tap.text else Form("Deny", "Why?", "Deny", "why:1"))
+    heard.answer = lambda tap: Toast("", form=None if tap.text else Form("Deny", "Why?", "Deny", "why:1"))
     typing = asyncio.create_task(fake.give_reason(ana, fake.posts[0], "Not <today> & 不同意"))
     await eventually(lambda: heard.taps)
     if platform.has_forms:
@@ -354,7 +354,7 @@ async def test_a_stalled_chat_holds_up_no_other_chat_and_no_tap(fake, adapter, h
 async def test_checking_a_chat_posts_nothing(fake, adapter, group, ana):
     await adapter.check_chat(group)
     await adapter.check_chat(Place(ana))
-    await adapter.check_rivals()
+    await adapter.check_exclusive()
     assert (await failure(adapter.check_chat(Place(group.chat + "99")))).permanent
     assert fake.posts == []
 

@@ -15,7 +15,7 @@ from adapters.content import Card, Code, File, Mention, Quoted, Words, line
 from adapters.discord import gateway
 from adapters.discord.adapter import DiscordAdapter
 from adapters.discord.markdown import render
-from adapters.events import Answer, Form, Place
+from adapters.events import Form, Place, Toast
 from adapters.interface import DeliveryError
 from tests.adapters.conftest import Recorder
 from tests.adapters.test_contract import card, failure
@@ -48,15 +48,15 @@ def test_without_the_library_opening_says_what_to_install(platform, monkeypatch)
 @pytest.mark.parametrize(
     ("answer", "shown"),
     [
-        (lambda tap: Answer("Expired", refused=True), "Expired"),
-        (lambda tap: Answer("", form=FORM), "Please try again."),
+        (lambda tap: Toast("Expired", refused=True), "Expired"),
+        (lambda tap: Toast("", form=FORM), "Please try again."),
         (lambda tap: 1 / 0, "Please try again."),
     ],
 )
 async def test_a_slow_listener_is_acknowledged_first_and_answers_later(
     fake, heard, post, monkeypatch, answer, shown
 ):
-    monkeypatch.setattr(gateway, "PATIENCE", 0.01)
+    monkeypatch.setattr(gateway, "TIMEOUT", 0.01)
     heard.answer = answer
     heard.open.clear()
     await fake.tap(ANA, post, "Approve")
@@ -67,7 +67,7 @@ async def test_a_slow_listener_is_acknowledged_first_and_answers_later(
 
 async def test_a_command_is_answered_in_private_or_leaves_no_trace(fake, adapter, heard):
     await adapter.set_menu({"status": "Show the state", "help": "Explain"})
-    heard.answer = lambda message: Answer("*Not* yours") if message.text == "/status" else None
+    heard.answer = lambda message: Toast("*Not* yours") if message.text == "/status" else None
     await fake.say(ANA, GROUP, "/status")
     await fake.say(ANA, GROUP, "/help")
     await eventually(lambda: not any(interaction.thinking for interaction in fake.interactions.values()))
@@ -120,7 +120,7 @@ async def test_a_token_revoked_while_listening_stops_the_bot(fake, bot, heard):
 
 async def test_an_interactions_endpoint_is_reported(adapter, bot):
     bot.endpoint = "https://other.example.com"
-    assert "Interactions Endpoint URL" in str(await failure(adapter.check_rivals()))
+    assert "Interactions Endpoint URL" in str(await failure(adapter.check_exclusive()))
 
 
 async def test_a_role_is_a_group_however_large_the_server(fake, adapter, bot):
@@ -161,7 +161,7 @@ def test_no_mix_of_words_and_quotations_comes_alive_or_loses_a_character(blocks)
 
 
 async def test_simcord_agrees_from_card_to_form_to_edit():
-    heard = Recorder(lambda event: Answer("Noted", refused=True, form=None if event.text else FORM))
+    heard = Recorder(lambda event: Toast("Noted", refused=True, form=None if event.text else FORM))
     client = gateway.Gateway(HTTPClient(asyncio.get_running_loop()), "", heard)
     async with simcord.run(client) as env:
         adapter = DiscordAdapter(lambda: client.http)
@@ -170,7 +170,7 @@ async def test_simcord_agrees_from_card_to_form_to_edit():
         ana = guild.add_member(env.create_user("ana"), roles=[role])
         place = Place(str(channel.id))
         assert (await adapter.identify()).id == str(client.user.id)
-        await adapter.check_rivals()
+        await adapter.check_exclusive()
         await adapter.check_chat(place)
         await adapter.set_menu({"deny": "Deny a request"})
         await adapter.set_menu({"deny": "拒绝"}, "zh")

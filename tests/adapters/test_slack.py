@@ -12,7 +12,7 @@ from slack_sdk.models.blocks import Block
 from slack_sdk.models.views import View
 
 from adapters.content import Button, Card, Code, File, Link, Mention, Moment, Quoted, Words, line
-from adapters.events import Answer, Form, Place, Sender, Tap
+from adapters.events import Form, Place, Sender, Tap, Toast
 from adapters.interface import DeliveryError
 from adapters.slack import PLATFORM, blocks, payloads, socket_mode
 from tests.fakes.chat import eventually
@@ -33,7 +33,7 @@ def platform():
 def answer_with(heard, *answers):
     """Gives these answers in order, and then plain ones."""
     remaining = iter(answers)
-    heard.answer = lambda event: next(remaining, Answer(""))
+    heard.answer = lambda event: next(remaining, Toast(""))
 
 
 @pytest.fixture
@@ -194,7 +194,7 @@ async def test_edits_are_limited_across_channels(fake, adapter):
 @pytest.mark.parametrize(("chat", "kind"), [(OPS, "group"), (ANA, "private")])
 async def test_a_form_comes_back_as_a_tap_from_the_same_card(fake, adapter, heard, chat, kind):
     sent = await adapter.send(Place(chat), CARD)
-    answer_with(heard, Answer("", form=FORM), Answer("Too <late>", refused=True))
+    answer_with(heard, Toast("", form=FORM), Toast("Too <late>", refused=True))
     await fake.give_reason(ANA, fake.posts[0], "a &amp; <b>")
     tap = Tap(Sender(ANA, "ana"), Place(chat), kind, sent, "why")
     assert heard.taps == [tap, replace(tap, data="because", text="a &amp; <b>")]
@@ -202,7 +202,7 @@ async def test_a_form_comes_back_as_a_tap_from_the_same_card(fake, adapter, hear
 
 
 async def test_only_a_refusal_is_whispered(fake, heard, post):
-    answer_with(heard, Answer("Approved"), Answer("Not yours", refused=True))
+    answer_with(heard, Toast("Approved"), Toast("Not yours", refused=True))
     await fake.tap(ANA, post, "Approve")
     await fake.tap("U0STRANGER", post, "Approve")
     assert await eventually(lambda: fake.whispers) == [("U0STRANGER", "Not yours")]
@@ -221,7 +221,7 @@ async def test_a_click_is_acknowledged_once_it_is_stored(fake, heard, post):
 async def test_clicks_are_acknowledged_while_the_web_api_stalls(fake, bot, heard, post):
     fake.spoilable |= {"views.open", "chat.postEphemeral"}
     fake.fail("stall", times=None)
-    answer_with(heard, Answer("", form=FORM), Answer("No", refused=True))
+    answer_with(heard, Toast("", form=FORM), Toast("No", refused=True))
     await fake.tap(ANA, post, "Deny with reason")
     await fake.tap(BEN, post, "Approve")
     assert bot.sockets.unacknowledged == 0
@@ -230,7 +230,7 @@ async def test_clicks_are_acknowledged_while_the_web_api_stalls(fake, bot, heard
 
 async def test_an_event_that_was_not_stored_is_not_acknowledged(fake, bot, heard, monkeypatch):
     monkeypatch.setattr(sockets, "ACK_SECONDS", 0.6)
-    heard.answer = lambda message: Answer("") if heard.messages[1:] else 1 / 0
+    heard.answer = lambda message: Toast("") if heard.messages[1:] else 1 / 0
     await fake.say(ANA, ANA, "/approve 42")
     first, second = heard.messages
     assert first == second
@@ -240,7 +240,7 @@ async def test_an_event_that_was_not_stored_is_not_acknowledged(fake, bot, heard
 async def test_the_home_page_is_published_again_after_a_tap(fake, heard):
     home = await fake.open_home(ANA)
     assert home.text == "Home"
-    answer_with(heard, Answer("", form=FORM), Answer("Expired", refused=True))
+    answer_with(heard, Toast("", form=FORM), Toast("Expired", refused=True))
     trigger = await fake.tap(ANA, home, data="why")
     await eventually(lambda: trigger in home.bot.forms)
     await fake.submit(ANA, home.bot, trigger, "no")
@@ -251,7 +251,7 @@ async def test_the_home_page_is_published_again_after_a_tap(fake, heard):
 
 async def test_nobody_from_another_workspace_passes_as_a_listed_person(fake, heard, post):
     fake.outsiders.add(ANA)
-    answer_with(heard, Answer("", form=FORM), Answer("Not yours", refused=True))
+    answer_with(heard, Toast("", form=FORM), Toast("Not yours", refused=True))
     await fake.give_reason(ANA, post, "no")
     await fake.say(ANA, OPS, "yes", reply_to=post)
     await fake.say(ANA, OPS, "/approve 42")
@@ -269,7 +269,7 @@ async def test_nobody_from_another_workspace_passes_as_a_listed_person(fake, hea
     "text", ["/approve", "/approve 42", "/approve deny 42 a <b> &lt; c", "/approve start"]
 )
 async def test_a_command_arrives_as_typed(fake, heard, text):
-    answer_with(heard, Answer("<!here> ok"))
+    answer_with(heard, Toast("<!here> ok"))
     await fake.say(ANA, OPS, text)
     await fake.say(ANA, ANA, text)
     assert [(m.text, m.place.chat, m.kind, m.answerable) for m in heard.messages] == [
@@ -380,7 +380,7 @@ async def test_switching_socket_mode_off_says_so(fake, heard):
 
 async def test_a_click_in_hand_outlives_its_socket(fake, heard, post):
     heard.open.clear()
-    answer_with(heard, Answer("Expired", refused=True))
+    answer_with(heard, Toast("Expired", refused=True))
     tap = asyncio.create_task(fake.tap(ANA, post, "Approve"))
     await eventually(lambda: heard.taps)
     await fake.disconnect()
@@ -419,7 +419,7 @@ def test_the_fake_sees_what_would_ping_or_link():
 
 
 async def test_the_fake_opens_one_form_for_one_click(fake, bot, heard, post, caplog):
-    heard.answer = lambda tap: Answer("", form=FORM)
+    heard.answer = lambda tap: Toast("", form=FORM)
     trigger = await fake.tap(ANA, post, "Deny with reason")
     await eventually(lambda: trigger in bot.forms)
     await fake.redeliver()

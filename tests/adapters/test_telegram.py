@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from adapters import PLATFORMS
 from adapters.content import Card, Code, File, Link, Mention, Moment, Quoted, Words, line
-from adapters.events import Answer, Place
+from adapters.events import Place, Toast
 from adapters.telegram.text import render
 from tests.adapters.test_contract import card, failure
 from tests.fakes.chat import eventually
@@ -49,7 +49,7 @@ async def test_a_tap_is_confirmed_only_once_stored_and_comes_again_after_a_crash
 async def test_a_failing_listener_gets_only_the_unstored_updates_again(fake, adapter, listen, bot, post):
     taps = asyncio.gather(*(fake.tap(ANA, post, data=data) for data in "abc"))
     await eventually(lambda: len(bot.queue) == 3)
-    first = await listen(adapter, lambda tap: Answer("ok") if tap.data == "a" else 1 / 0)
+    first = await listen(adapter, lambda tap: Toast("ok") if tap.data == "a" else 1 / 0)
     assert not (await failure(first.task)).permanent
     second = await listen(adapter)
     await taps
@@ -86,7 +86,7 @@ async def test_a_slow_toast_does_not_delay_the_next_tap(fake, heard, post):
 
 
 async def test_a_refusal_must_be_dismissed_and_a_long_answer_is_cut_to_fit(fake, heard, post):
-    heard.answer = lambda tap: Answer("x" + "😀" * 199, refused=tap.data == "d:1")
+    heard.answer = lambda tap: Toast("x" + "😀" * 199, refused=tap.data == "d:1")
     await fake.tap(ANA, post, "Approve")
     await fake.tap(ANA, post, "Deny")
     assert (len(fake.whispers), fake.alerts) == (2, [(ANA, "x" + "😀" * 99)])
@@ -119,7 +119,7 @@ async def test_a_rival_poller_is_named(fake, open_bot, listen, bot, heard):
 
 async def test_a_webhook_is_reported_and_left_alone(fake, adapter, bot):
     bot.webhook = "https://other.example.com/its-secret"
-    for error in await failure(adapter.check_rivals()), await failure(adapter.listen(None)):
+    for error in await failure(adapter.check_exclusive()), await failure(adapter.listen(None)):
         assert "409" in str(error) and "webhook" in str(error) and "its-secret" not in str(error)
     assert {method for _, method, _ in fake.calls} == {"getMe", "getWebhookInfo", "getUpdates"}
 

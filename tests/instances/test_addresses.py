@@ -4,7 +4,7 @@ from ipaddress import ip_network
 
 import pytest
 
-from bot.delivery.addresses import MALFORMED, RULE, may_connect, problem_with
+from bot.delivery.webhooks.url_guard import MALFORMED, RULE, may_connect, problem_with
 
 LAN = (ip_network("10.0.0.0/8"),)
 NOT_PUBLIC = """

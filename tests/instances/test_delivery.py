@@ -69,7 +69,7 @@ async def test_a_name_that_leads_elsewhere_after_verification_gets_nothing(
 
 
 def failed(nodgate):
-    return [it for it in nodgate.gate.db.read_now(lambda tx: webhooks.of_request(tx, 1)) if it.error]
+    return [it for it in nodgate.app.db.read_now(lambda tx: webhooks.of_request(tx, 1)) if it.error]
 
 
 @pytest.mark.on_both_databases

@@ -275,7 +275,7 @@ async def test_a_locked_vault_stops_provisioning_but_not_deleting(nodgate, manag
     await nodgate.start(**LOOPBACK)
     made = await manage("POST", body={"delivery": harness.given()})
     nodgate.write(lambda tx, gate: gate.vault.lock(tx))
-    await eventually(lambda: nodgate.gate.vault.problem)
+    await eventually(lambda: nodgate.app.vault.problem)
 
     assert (await manage("POST", body={"delivery": harness.given()})).code == "vault_locked"
     assert len(harness.deliveries) == 1
@@ -283,7 +283,7 @@ async def test_a_locked_vault_stops_provisioning_but_not_deleting(nodgate, manag
 
 
 async def test_bad_deliveries_are_named_and_verifications_are_limited(nodgate, manage, harness, monkeypatch):
-    monkeypatch.setattr("bot.approvals.instances.provisioning.VERIFICATIONS", [(2, 60)])
+    monkeypatch.setattr("bot.instances.provisioning.VERIFICATIONS", [(2, 60)])
     await nodgate.start(**LOOPBACK)
 
     async def provision(**changes):

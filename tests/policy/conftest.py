@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 
 from bot.config.load import parse_config
-from bot.policy import Standing, judge, review
+from bot.policy import AgentState, decide, evaluate
 from bot.risk.model import Call
 
 HEAD = """\
@@ -25,15 +25,17 @@ class Gate:
         self.config = parse_config(HEAD + "".join(f"    {line}\n" for line in lines))
         self.agent = self.config.agents["a"]
 
-    def review(self, call, flow=None):
+    def evaluate(self, call, flow=None):
         """A call is a shell command, or (tool, arguments, server?, context?)."""
         call = ("Bash", {"command": call}) if isinstance(call, str) else call
         tool, arguments, server, context = (*call, None, None)[:4]
         arguments = {key: Decimal(str(v)) if isinstance(v, float) else v for key, v in arguments.items()}
-        return review(Call(tool, arguments, server, {"cwd": "/srv/app"} | (context or {})), self.agent, flow)
+        return evaluate(
+            Call(tool, arguments, server, {"cwd": "/srv/app"} | (context or {})), self.agent, flow
+        )
 
     def verdict(self, call, **standing):
-        return judge(self.review(call), self.agent, Standing(**standing))
+        return decide(self.evaluate(call), self.agent, AgentState(**standing))
 
     def says(self, call, **standing):
         verdict = self.verdict(call, **standing)

@@ -3,7 +3,7 @@
 import pytest
 
 from bot.config.load import parse_config
-from bot.policy import Standing, judge, review
+from bot.policy import AgentState, decide, evaluate
 from bot.risk.model import Call
 
 AGENT = parse_config("""
@@ -23,11 +23,11 @@ agents:
 
 
 def reviewed(command):
-    return review(Call("Bash", {"command": command}, context={"cwd": "/srv/app"}), AGENT)
+    return evaluate(Call("Bash", {"command": command}, context={"cwd": "/srv/app"}), AGENT)
 
 
 def action(command):
-    return judge(reviewed(command), AGENT, Standing()).action
+    return decide(reviewed(command), AGENT, AgentState()).action
 
 
 @pytest.mark.parametrize(
@@ -74,5 +74,5 @@ def test_a_loosening_rule_does_not_follow_a_cd_out_of_the_project(folder, expect
     ],
 )
 def test_those_trusted_with_small_amounts_get_only_what_is_surely_small(arguments, approvers):
-    found = review(Call("refund", arguments), AGENT)
-    assert (found.approvers if judge(found, AGENT, Standing()).action == "ask" else None) == approvers
+    found = evaluate(Call("refund", arguments), AGENT)
+    assert (found.approvers if decide(found, AGENT, AgentState()).action == "ask" else None) == approvers

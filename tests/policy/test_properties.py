@@ -2,7 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.config.model import Agent, Bounds, Rule
-from bot.policy import Standing, judge, review
+from bot.policy import AgentState, decide, evaluate
 from bot.risk.assessment import assess
 from bot.risk.model import Call, Risk, Scope
 
@@ -63,7 +63,7 @@ agents = st.builds(
     rules=st.lists(rules, max_size=3).map(tuple),
 )
 standings = st.builds(
-    Standing,
+    AgentState,
     mode=st.sampled_from([None, "auto", "manual", "plan", "execute"]),
     approve_all=st.booleans(),
 )
@@ -81,14 +81,14 @@ values = st.recursive(
 @seeded
 @given(high_calls, hints, agents, standings)
 def test_no_setting_grant_mode_or_hint_lets_a_high_call_through(call, context, agent, standing):
-    reviewed = review(Call(*call, context=context), agent)
+    reviewed = evaluate(Call(*call, context=context), agent)
     granted = [
         *SCOPES,
         Scope("tool", call[0]),
         *(part.scope for part in reviewed.assessment.parts if part.scope),
     ]
-    verdict = judge(
-        reviewed, agent, Standing(mode=standing.mode, approve_all=standing.approve_all, granted=granted)
+    verdict = decide(
+        reviewed, agent, AgentState(mode=standing.mode, approve_all=standing.approve_all, granted=granted)
     )
     assert verdict.action == "deny" or (verdict.action, verdict.firm) == ("ask", True)
     assert (reviewed.scopes, reviewed.grants_on_approve) == ((), False)
@@ -98,7 +98,7 @@ def test_no_setting_grant_mode_or_hint_lets_a_high_call_through(call, context, a
 @given(chains, st.sampled_from(MILD))
 def test_a_rule_that_lowers_one_command_never_lowers_what_is_joined_to_it(chain, named):
     rule = Rule("Bash", when={"command": (f"{named} *",)}, risk="low", ask="never")
-    reviewed = review(Call("Bash", {"command": chain}), Agent("a", ("ana",), rules=(rule,)))
+    reviewed = evaluate(Call("Bash", {"command": chain}), Agent("a", ("ana",), rules=(rule,)))
     assert reviewed.assessment.risk is Risk.HIGH
 
 
@@ -112,7 +112,7 @@ def test_whatever_a_condition_would_loosen_it_would_also_deny(tool, arguments, r
     call = Call(tool, arguments)
 
     def found(**effect):
-        return review(call, Agent("a", ("ana",), rules=(Rule(when=rule.when, ignore=("*",), **effect),)))
+        return evaluate(call, Agent("a", ("ana",), rules=(Rule(when=rule.when, ignore=("*",), **effect),)))
 
     loosened, denied = found(ask="never"), found(deny=True)
     assert denied.rule or not loosened.rule

@@ -8,7 +8,7 @@ from bot.risk.model import Risk
 def reading(gate, tool, key, condition, arguments):
     """Whether a rule with this condition loosens every part, tightens only, or is about neither."""
     rule = f"tool: {tool}, when: {{{key}: {json.dumps(condition)}}}, "
-    loosens = gate(rules=[rule + "ask: never"]).review((tool, arguments)).rule is not None
+    loosens = gate(rules=[rule + "ask: never"]).evaluate((tool, arguments)).rule is not None
     tightens = gate(rules=[rule + "deny: true"]).says((tool, arguments)) == "deny rule"
     return {(True, True): "all", (False, True): "some", (False, False): "none"}[loosens, tightens]
 
@@ -239,8 +239,8 @@ def test_an_argument_that_the_rule_does_not_name_stops_it_loosening(gate):
     ],
 )
 def test_a_tool_is_its_server_and_its_name(gate, names, server, tool, loosens, tightens):
-    assert bool(gate(rules=[f"{names}, ask: never"]).review((tool, {}, server)).rule) == loosens
-    assert bool(gate(rules=[f"{names}, ask: always"]).review((tool, {}, server)).rule) == tightens
+    assert bool(gate(rules=[f"{names}, ask: never"]).evaluate((tool, {}, server)).rule) == loosens
+    assert bool(gate(rules=[f"{names}, ask: always"]).evaluate((tool, {}, server)).rule) == tightens
 
 
 def test_a_deny_wins_wherever_it_stands_and_otherwise_the_first_match(gate):
@@ -260,7 +260,7 @@ def test_a_rule_about_one_command_does_not_hide_a_stricter_rule_about_another(ga
 
 def test_a_rule_lowers_the_risk_of_exactly_what_it_names(gate):
     staging = gate(rules=["tool: Bash, when: {command: pm2 restart staging}, risk: medium"])
-    lowered = staging.review("pm2 restart staging && pm2 status")
+    lowered = staging.evaluate("pm2 restart staging && pm2 status")
     assert lowered.assessment.risk is Risk.MEDIUM
     assert lowered.scopes == (("program", "pm2 restart staging"),)
     assert staging.says("pm2 restart staging", granted=lowered.scopes) == "allow grant"
@@ -285,7 +285,7 @@ def test_a_rule_lowers_the_risk_of_exactly_what_it_names(gate):
 )
 def test_no_rule_lowers_what_the_agent_owns_up_to(gate, arguments, context, risk):
     call = ("Bash", {"command": "pm2 restart app", **arguments}, None, context)
-    assert gate(rules=["tool: Bash, risk: low"]).review(call).assessment.risk is risk
+    assert gate(rules=["tool: Bash, risk: low"]).evaluate(call).assessment.risk is risk
 
 
 @pytest.mark.parametrize(
@@ -306,14 +306,14 @@ def test_a_rule_raises_the_risk_of_a_chain_for_any_command(gate):
 
 def test_a_rule_that_does_both_keeps_only_its_tightening_on_a_partial_match(gate):
     mixed = gate(rules=["tool: Bash, when: {command: pm2 restart staging}, risk: medium, approvers: cy"])
-    reviewed = mixed.review("pm2 restart staging && git push --force")
+    reviewed = mixed.evaluate("pm2 restart staging && git push --force")
     assert (reviewed.assessment.risk, reviewed.approvers) == (Risk.HIGH, ("cy",))
 
 
 def test_a_lower_quorum_must_match_every_part(gate):
     team = gate("quorum: {high: 2}", rules=["tool: Bash, when: {command: pm2 restart staging}, quorum: 1"])
-    assert team.review("pm2 restart staging").quorum == 1
-    assert team.review("pm2 restart staging && git push --force").quorum == 2
+    assert team.evaluate("pm2 restart staging").quorum == 1
+    assert team.evaluate("pm2 restart staging && git push --force").quorum == 2
 
 
 def test_a_rule_with_its_own_approvers_always_asks_them_in_its_channels(gate):
@@ -321,7 +321,7 @@ def test_a_rule_with_its_own_approvers_always_asks_them_in_its_channels(gate):
         "trust: 4", rules=["tool: Read, approvers: [ben, cy], channels: ops, quorum: 2, message: Look"]
     )
     call = ("Read", {"file_path": "a.txt"})
-    reviewed = routed.review(call)
+    reviewed = routed.evaluate(call)
     assert (reviewed.approvers, reviewed.channels, reviewed.quorum) == (("ben", "cy"), ("ops",), 2)
     assert (reviewed.own_approvers, reviewed.message) == (True, "Look")
     assert routed.verdict(call, mode="auto").firm

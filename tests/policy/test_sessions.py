@@ -45,7 +45,7 @@ COMMANDS = [
 def work(gate, calls):
     grants = defaultdict(list)
     for call in calls:
-        reviewed = gate.review(call)
+        reviewed = gate.evaluate(call)
         verdict = gate.verdict(call, granted=grants[reviewed.call.tool])
         if verdict.action == "ask":
             grants[reviewed.call.tool] += reviewed.scopes
@@ -62,7 +62,7 @@ def test_a_deploy_asks_once_for_npm_and_every_time_for_the_restart(gate):
         ("curl -f http://localhost:3000/health", "allow routine"),
     ]
     assert list(work(gate(), [command for command, _ in steps])) == [said for _, said in steps]
-    assert gate().review("npm install").lasts == 24 * 3600
+    assert gate().evaluate("npm install").lasts == 24 * 3600
 
 
 def coding_run():

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.policy import Standing, covers, effective, judge
+from bot.policy import AgentState, covers, decide, effective
 from bot.risk.model import Risk, Scope
 
 READ = ("Read", {"file_path": "README.md"})
@@ -102,27 +102,27 @@ def test_claiming_a_category_does_not_get_past_trust_one(gate, call):
 
 def test_one_persons_leave_never_stands_in_for_a_quorum(gate):
     team = gate("quorum: {medium: 2}")
-    assert (team.review(EDIT).quorum, team.review(EDIT).scopes) == (2, ())
+    assert (team.evaluate(EDIT).quorum, team.review(EDIT).scopes) == (2, ())
     assert team.says(EDIT, mode="auto", approve_all=True, granted=[Scope("folder", "/")]) == "ask profile"
 
 
 def test_with_grants_off_none_is_offered_or_honoured(gate):
-    assert gate("grants: false").review(EDIT).scopes == ()
+    assert gate("grants: false").evaluate(EDIT).scopes == ()
     assert gate("grants: false").says(EDIT, approve_all=True) == "ask profile"
 
 
 @pytest.mark.parametrize("call", [READ, "ls -l | wc -l", EDIT, UNKNOWN])
 def test_under_ask_once_approving_makes_the_grant_that_covers_the_next_call(gate, call):
     once = gate("trust: 4", rules=['tool: "*", ask: once, for: 8h'])
-    reviewed = once.review(call)
+    reviewed = once.evaluate(call)
     assert (once.says(call), reviewed.grants_on_approve, reviewed.lasts) == ("ask rule", True, 8 * 3600)
     assert once.says(call, granted=reviewed.scopes) == "allow grant"
 
 
 @pytest.mark.parametrize("setting", ["ask_before: shell", "profile: supervised"])
 def test_a_low_call_that_is_held_can_be_granted(gate, setting):
-    assert gate().review("ls").scopes == ()
-    assert gate(setting).review("ls").scopes == (Scope("program", "ls"),)
+    assert gate().evaluate("ls").scopes == ()
+    assert gate(setting).evaluate("ls").scopes == (Scope("program", "ls"),)
 
 
 @pytest.mark.parametrize(
@@ -138,7 +138,7 @@ def test_a_low_call_that_is_held_can_be_granted(gate, setting):
     ],
 )
 def test_a_grant_is_no_wider_than_it_says(gate, first, then, covered):
-    scopes = gate().review(first).scopes
+    scopes = gate().evaluate(first).scopes
     assert scopes
     assert gate().verdict(then, granted=scopes).action == ("allow" if covered else "ask")
 
@@ -150,10 +150,10 @@ def test_nothing_covers_a_call_that_names_no_scope():
 
 def test_a_flow_run_takes_the_flows_risk_and_people_and_always_asks(gate):
     lax = gate("trust: 4", rules=['tool: "*", ask: never'])
-    reviewed = lax.review(("access", {"user": "dee"}), lax.config.flows["access"])
+    reviewed = lax.evaluate(("access", {"user": "dee"}), lax.config.flows["access"])
     assert (reviewed.assessment.risk, reviewed.approvers, reviewed.channels) == (Risk.LOW, ("cy",), ("ops",))
     assert reviewed.own_approvers
-    verdict = judge(reviewed, lax.agent, Standing(mode="auto", approve_all=True))
+    verdict = decide(reviewed, lax.agent, AgentState(mode="auto", approve_all=True))
     assert (verdict.action, verdict.cause, verdict.firm) == ("ask", "flow", True)
 
 

@@ -4,9 +4,9 @@ import asyncio
 
 import pytest
 
-from bot.approvals.pairing import invitations
-from bot.approvals.pairing.invitations import Offer
 from bot.config.load import load_config
+from bot.pairing import invitations
+from bot.pairing.invitations import Offer
 from storage import requests, webhooks
 from tests.fakes.chat import eventually
 from tests.setup.terminal import code_in
@@ -24,7 +24,7 @@ async def send(nodgate, chat, issued, user, where=None, **more):
     """Returns once the server has either paired or found a problem."""
 
     def state():
-        return nodgate.gate.db.read_now(lambda tx: invitations.get(tx, issued.token))
+        return nodgate.app.db.read_now(lambda tx: invitations.get(tx, issued.token))
 
     before = state()
     await chat.say(user, where or user, f"/start {issued.code}", **more)

@@ -5,8 +5,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
-from storage import marks, windows
-from storage.database import Database
+from storage import kv, rate_limits
+from storage.engine.database import Database
 from storage.errors import Unavailable
 from storage.tables import metadata
 
@@ -26,7 +26,7 @@ def db(url, clock):
 
 
 def count(tx):
-    return marks.add(tx, "count")
+    return kv.add(tx, "count")
 
 
 async def test_the_migrations_build_exactly_the_tables(db):
@@ -74,9 +74,7 @@ async def test_two_processes_never_take_the_same_number(db, url):
 
 async def test_a_signal_comes_only_once_its_write_can_be_read(db):
     seen = []
-    with db.signals.watch(
-        "counted", lambda _: seen.append(db.read_now(lambda tx: marks.number(tx, "count")))
-    ):
+    with db.signals.watch("counted", lambda _: seen.append(db.read_now(lambda tx: kv.number(tx, "count")))):
         await db.write(lambda tx: (count(tx), tx.signal("counted")))
     assert seen == [1]
 
@@ -84,8 +82,10 @@ async def test_a_signal_comes_only_once_its_write_can_be_read(db):
 async def test_a_window_counts_what_is_in_it_and_its_old_marks_are_swept(db, clock):
     limit = [(3, 60)]
     for _ in range(3):
-        db.write_now(lambda tx: windows.record(tx, "acts", limit))
+        db.write_now(lambda tx: rate_limits.record(tx, "acts", limit))
         clock.advance(25)
 
-    assert db.read_now(lambda tx: (windows.used(tx, "acts", 60), windows.wait(tx, "acts", limit))) == (2, 0)
-    assert db.write_now(lambda tx: marks.sweep(tx, 100)) == 1
+    assert db.read_now(
+        lambda tx: (rate_limits.used(tx, "acts", 60), rate_limits.wait(tx, "acts", limit))
+    ) == (2, 0)
+    assert db.write_now(lambda tx: kv.sweep(tx, 100)) == 1

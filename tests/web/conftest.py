@@ -6,7 +6,7 @@ import aiohttp
 import pytest
 from playwright.async_api import async_playwright, expect
 
-from bot.approvals.access import sign_in
+from bot.access import sign_in
 from tests.harness import Reply
 
 expect.set_options(timeout=15_000)

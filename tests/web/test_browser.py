@@ -5,7 +5,7 @@ import re
 
 from playwright.async_api import expect
 
-from bot.approvals import permits
+from bot.overrides import changes
 
 MARKUP = "<img src=x onerror=alert(1)></pre><script>alert(2)</script><a href=//example.com>{{ 7*7 }}</a>"
 
@@ -192,7 +192,7 @@ async def test_the_timeline_and_an_agents_page_follow_changes(nodgate, browse):
     await expect(page.locator(".timeline")).to_contain_text("Ben answered")
 
     await page.goto(f"{nodgate.url}/agents")
-    nodgate.write(lambda tx, _: permits.pause(tx, "deployer", "ben"))
+    nodgate.write(lambda tx, _: changes.pause(tx, "deployer", "ben"))
     await button(page, "Resume").click()
 
     await expect(button(page, "Pause")).to_be_visible()

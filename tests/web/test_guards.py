@@ -8,7 +8,7 @@ import shlex
 
 import pytest
 
-from bot.approvals.access.sign_in import LINK_LASTS, SESSION_LASTS
+from bot.access.sign_in import LINK_TTL, SESSION_TTL
 from storage import tokens
 from tests.fakes.chat import eventually
 from tests.harness import NODGATE
@@ -35,9 +35,9 @@ async def test_links_and_sessions_lapse(nodgate, link, visitor, clock):
     await nodgate.start()
     ana, path = await visitor(), link().removeprefix(nodgate.url)
 
-    clock.advance(LINK_LASTS + 1)
+    clock.advance(LINK_TTL + 1)
     assert ((await ana.post(path)).status, (await ana.get("/")).status) == (401, 200)
-    clock.advance(SESSION_LASTS)
+    clock.advance(SESSION_TTL)
     assert (await ana.get("/")).status == 401
 
 
@@ -100,9 +100,7 @@ async def test_only_our_own_host_names_are_answered(nodgate, visitor):
 
 async def test_behind_an_https_proxy_the_cookie_is_secure_and_links_keep_the_path(nodgate, link, visitor):
     await nodgate.start()
-    nodgate.gate.settings = nodgate.gate.settings.model_copy(
-        update={"public_url": "https://gate.example/in/"}
-    )
+    nodgate.app.settings = nodgate.app.settings.model_copy(update={"public_url": "https://gate.example/in/"})
     proxy, headers = await visitor(None), {"Host": "gate.example", "Origin": "https://gate.example"}
 
     entered = await proxy.post(link().removeprefix(nodgate.url), headers=headers)

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from bot.approvals import voting
+from bot.requests import voting
 from bot.web import history as history_page
 from storage.reports import history
 from tests.fakes.chat import eventually
@@ -50,8 +50,8 @@ async def test_searches_that_stop_early_miss_nothing_and_repeat_nothing(nodgate,
     made = [(n + 1, ("deployer", "b", "c")[n % 3], f"tool{n % 4}") for n in range(40)]
     for _, agent, tool in made:
         await nodgate.ask(tool=tool, who=agent)
-    monkeypatch.setattr(history, "MOST_SCANNED", 5)
-    monkeypatch.setattr(history, "MOST_CHECKED", 3)
+    monkeypatch.setattr(history, "MAX_SCANNED", 5)
+    monkeypatch.setattr(history, "MAX_CHECKED", 3)
 
     def everything(tx, agents, tool):
         found, before = [], 41
@@ -64,7 +64,7 @@ async def test_searches_that_stop_early_miss_nothing_and_repeat_nothing(nodgate,
     for agents in (None, ["b"], ["b", "c"]):
         for tool in (None, "tool1"):
             wanted = [n for n, a, t in reversed(made) if n % 5 and a in (agents or [a]) and tool in (None, t)]
-            assert nodgate.gate.db.read_now(lambda tx: everything(tx, agents, tool)) == wanted  # noqa: B023
+            assert nodgate.app.db.read_now(lambda tx: everything(tx, agents, tool)) == wanted  # noqa: B023
 
 
 async def test_the_timeline_runs_from_card_to_webhook_and_resends_it(nodgate, telegram, receiver, visitor):
@@ -76,8 +76,8 @@ async def test_the_timeline_runs_from_card_to_webhook_and_resends_it(nodgate, te
         return (await ben.read(path)).count(words) == times
 
     await eventually(lambda: shows("A card was sent"))
-    await nodgate.gate.db.write(
-        lambda tx: voting.comment(tx, nodgate.gate, history.numbered(tx, [1])[0], "ana", "Looks fine")
+    await nodgate.app.db.write(
+        lambda tx: voting.comment(tx, nodgate.app, history.numbered(tx, [1])[0], "ana", "Looks fine")
     )
     await ben.answer(asked)
     await eventually(lambda: shows("The webhook was delivered"))

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from storage import permits
+from storage import overrides
 from tests.fakes.chat import eventually
 
 AUDITOR = {"cy": {"auditor": True}}
@@ -132,7 +132,7 @@ async def test_only_an_approver_loosens_a_mode_and_only_for_one_conversation(nod
     assert (await admin.post("/agents/mode", **auto)).status == 403
     for wrong in ({"conversation": ""}, {"agent": "other"}, {"lasts": 1e9}, {"mode": "free"}):
         assert (await ben.post("/agents/mode", **auto | wrong)).status == 400
-    assert nodgate.read(lambda tx, _: permits.live(tx)) == []
+    assert nodgate.read(lambda tx, _: overrides.live(tx)) == []
     await ben.post("/agents/mode", **auto)
 
     assert "From Ben, for 8 h more" in await ben.read("/agents")
@@ -151,7 +151,7 @@ async def test_an_owner_sets_their_agents_override_and_nobody_reads_it(nodgate, 
     ]
 
     assert statuses == [403, 403, 303]
-    await eventually(lambda: nodgate.gate.vault.get("WEBHOOK_SECRET", "deployer") == SECRET)
+    await eventually(lambda: nodgate.app.vault.get("WEBHOOK_SECRET", "deployer") == SECRET)
     own, whole = await dee.read("/admin"), await ana.read("/admin")
     assert re.findall(r"<code>([A-Z_]+)</code>", own) == ["WEBHOOK_SECRET"] and "Health" not in own
     assert re.findall(r"<code>([A-Z_]+)</code>", whole) == ["TELEGRAM_BOT_TOKEN", "WEBHOOK_SECRET"]

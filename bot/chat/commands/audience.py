@@ -6,62 +6,62 @@ from typing import Any, Self
 
 from adapters import PLATFORMS
 from adapters.events import ChatKind, Place, Sender
-from bot.approvals import outbox
-from bot.approvals.access.panel import agents_of, may_decide, may_see, sees_all
-from bot.approvals.access.roles import may_steer
-from bot.approvals.gate import Gate
+from bot.access.permissions import agents_of, can_decide, can_see, sees_all
+from bot.access.roles import can_manage_agent
+from bot.app import App
 from bot.chat.bot import Bot
-from bot.chat.language import Gettext, language_in
+from bot.presentation.language import Gettext, language_in
+from bot.requests import outbox
 from storage import audit, messages
-from storage.records import Message, Priority, Request
+from storage.engine.transaction import Transaction
+from storage.models import Message, Priority, Request
 from storage.reports import queue
-from storage.transaction import Transaction
 
 
 @dataclass(frozen=True, slots=True)
 class Audience:
-    gate: Gate
+    app: App
     person: str
     to: outbox.Address
     private: bool
 
     @classmethod
     def at(cls, bot: Bot, sender: Sender, place: Place, kind: ChatKind) -> Self:
-        audience = cls(bot.gate, bot.person(sender), bot.address(place), kind == "private")
+        audience = cls(bot.app, bot.person(sender), bot.address(place), kind == "private")
         # A slash command can reach an app from a channel that it is not in. One that posts there answers.
         channels, token = set(audience.channels), bot.platform.secrets[0].name
         posting = [
             name
-            for name, agent in bot.gate.config.agents.items()
-            if channels.intersection(agent.channels) and bot.gate.vault.get(token, name)
+            for name, agent in bot.app.config.agents.items()
+            if channels.intersection(agent.channels) and bot.app.vault.get(token, name)
         ]
         if audience.private or not posting or bot.scopes.intersection(posting):
             return audience
         return replace(audience, to=audience.to._replace(scope=posting[0]))
 
     @classmethod
-    def of(cls, gate: Gate, message: Message) -> Self:
+    def of(cls, app: App, message: Message) -> Self:
         """The one that `post` stored a message for."""
         to = outbox.Address(message.platform, message.scope, message.chat, message.topic)
-        return cls(gate, message.data["person"], to, message.data["private"])
+        return cls(app, message.data["person"], to, message.data["private"])
 
     @property
     def language(self) -> Gettext:
-        return language_in(self.gate.config, self.to.platform, self.to.chat, self.to.topic)
+        return language_in(self.app.config, self.to.platform, self.to.chat, self.to.topic)
 
     @property
     def is_stranger(self) -> bool:
-        return self.person not in self.gate.config.people and not agents_of(self.gate, self.person)
+        return self.person not in self.app.config.people and not agents_of(self.app, self.person)
 
     @property
     def channels(self) -> list[str]:
         here = self.to.platform, self.to.chat
-        return [it.name for it in self.gate.config.channels.values() if (it.platform, it.chat) == here]
+        return [it.name for it in self.app.config.channels.values() if (it.platform, it.chat) == here]
 
     @property
     def agents(self) -> list[str]:
         """Those whose state may be shown here."""
-        config, channels = self.gate.config, set(self.channels)
+        config, channels = self.app.config, set(self.channels)
         return [
             name
             for name, agent in config.agents.items()
@@ -70,7 +70,7 @@ class Audience:
         ]
 
     def steers(self, agent: str) -> bool:
-        return may_steer(self.gate, agent, self.person)
+        return can_manage_agent(self.app, agent, self.person)
 
     def refuse(self, tx: Transaction, agent: str) -> str:
         """Records an attempt to steer an agent, and words the refusal."""
@@ -80,13 +80,13 @@ class Audience:
 
     def agent_named(self, word: str) -> str | None:
         """Among those that the person may know of. Phones capitalise words."""
-        config = self.gate.config
-        known = config.agents if sees_all(config, self.person) else agents_of(self.gate, self.person)
+        config = self.app.config
+        known = config.agents if sees_all(config, self.person) else agents_of(self.app, self.person)
         return word if word in known else next((it for it in known if it.lower() == word.lower()), None)
 
     def covers(self, tx: Transaction, request: Request) -> bool:
         """Whether a request may be shown here."""
-        return may_see(self.gate, request, self.person) and (
+        return can_see(self.app, request, self.person) and (
             self.private or any(card.sent_at or card.channel for card in self.cards(tx, request))
         )
 
@@ -100,21 +100,21 @@ class Audience:
 
     def _can_see_bot_of(self, scope: str) -> bool:
         """A person has one private chat with each bot. A slash command that they share does not say which."""
-        platform, vault = PLATFORMS[self.to.platform], self.gate.vault
+        platform, vault = PLATFORMS[self.to.platform], self.app.vault
         token = platform.secrets[0].name
         apart = self.private and platform.command_prefix == "/"
         return not apart or vault.get(token, scope) == vault.get(token, self.to.scope)
 
     def waiting(self, tx: Transaction, after: int = 0) -> Iterator[Request]:
         """Oldest first, and read only as far as it is used."""
-        return (it for it in queue.waiting(tx, self._among(), after) if may_see(self.gate, it, self.person))
+        return (it for it in queue.waiting(tx, self._among(), after) if can_see(self.app, it, self.person))
 
     def to_decide(self, tx: Transaction, tool: str | None) -> Iterator[Request]:
-        among = replace(self._among(), agents=agents_of(self.gate, self.person), tool=tool)
-        return (it for it in queue.waiting(tx, among) if may_decide(self.gate, it, self.person))
+        among = replace(self._among(), agents=agents_of(self.app, self.person), tool=tool)
+        return (it for it in queue.waiting(tx, among) if can_decide(self.app, it, self.person))
 
     def ended(self, tx: Transaction) -> list[Request]:
-        return [it for it in queue.ended(tx, self._among()) if may_see(self.gate, it, self.person)]
+        return [it for it in queue.ended(tx, self._among()) if can_see(self.app, it, self.person)]
 
     def post(self, tx: Transaction, kind: str, priority: Priority = Priority.REPLY, **data: Any) -> Message:
         # It names no request, or a "yes" in reply to it would decide one.
@@ -127,5 +127,5 @@ class Audience:
             outbox.post(tx, self.to, "card", Priority.REPLY, request)
 
     def _among(self) -> queue.Among:
-        agents = None if sees_all(self.gate.config, self.person) else agents_of(self.gate, self.person)
+        agents = None if sees_all(self.app.config, self.person) else agents_of(self.app, self.person)
         return queue.Among(agents, None if self.private else self.channels)

@@ -5,29 +5,29 @@ from typing import Any
 
 from adapters import PLATFORMS
 from adapters.content import Block, Button, Card, Words, line
-from adapters.events import Answer
-from bot.approvals.access.panel import may_decide
-from bot.approvals.errors import Refusal
-from bot.approvals.gate import Gate
-from bot.approvals.screening import masked_body
-from bot.approvals.submission import call_of
-from bot.approvals.voting import Ballot, note_of, vote
-from bot.chat import cards
-from bot.chat.answers import answer, stale
+from adapters.events import Toast
+from bot.access.permissions import can_decide
+from bot.app import App
 from bot.chat.commands.audience import Audience
-from bot.chat.commands.fitting import excerpt, titled
-from bot.chat.commands.lists import gist
-from bot.chat.language import Gettext
-from bot.chat.outcome import outcome
-from bot.chat.post import Post, button
-from bot.chat.text import plain
+from bot.chat.commands.lists import summary_line
+from bot.chat.commands.pagination import excerpt, titled
+from bot.errors import ClientError
+from bot.presentation import cards
+from bot.presentation.language import Gettext
+from bot.presentation.post import Post, button
+from bot.presentation.status import outcome
+from bot.presentation.text import plain
+from bot.presentation.toasts import answer, stale
+from bot.requests.redaction import masked_body
+from bot.requests.submission import call_of
+from bot.requests.voting import Response, note_of, vote
 from storage import messages, requests
-from storage.records import Message, Priority, Request
-from storage.transaction import Transaction
+from storage.engine.transaction import Transaction
+from storage.models import Message, Priority, Request
 
-MOST = 10
-LONGEST_SUBMISSION = 4000
-LONGEST_ENTRY = 500
+MAX_COUNT = 10
+MAX_SUBMISSION_LENGTH = 4000
+MAX_ENTRY_LENGTH = 500
 
 # Space for what is not a call: the title, the last lines and the buttons; and a line of votes for each call.
 _ROOM = (line(Words("界" * 120, "bold")), line(Words("界" * 200, "italic")))
@@ -35,23 +35,25 @@ _ROOM_BUTTONS = ((Button("界" * 20, "x" * 28),) * 2,)
 _ROOM_FOR_VOTES = line("x" * 50)
 
 
-def post(tx: Transaction, audience: Audience, ballot: Ballot, found: Sequence[Request]) -> None:
+def post(tx: Transaction, audience: Audience, response: Response, found: Sequence[Request]) -> None:
     """Takes as many as one message can show. A call that is not short gets its card, which goes first."""
-    gate, _, platform = audience.gate, audience.language, audience.to.platform
+    app, _, platform = audience.app, audience.language, audience.to.platform
 
     def fits(*blocks: Block) -> bool:
         return PLATFORMS[platform].fits(Card("", (*_ROOM, *blocks, _ROOM_FOR_VOTES), _ROOM_BUTTONS))
 
     blocks: list[Block] = []
     taken: dict[str, list[int]] = {"numbers": [], "carded": [], "apart": []}
-    for request in found[:MOST]:
-        if ballot.choice == "approve" and _means_more(request):
+    for request in found[:MAX_COUNT]:
+        if response.choice == "approve" and _means_more(request):
             audience.post_card(tx, request)
             taken["apart"].append(request.number)
             continue
-        is_short = requests.size_of(tx, request.number) <= LONGEST_SUBMISSION and not request.terms.supersedes
-        whole = _whole(tx, gate, request, _) if is_short else []
-        carded = not (whole and len(plain(whole)) <= LONGEST_ENTRY and fits(*whole))
+        is_short = (
+            requests.size_of(tx, request.number) <= MAX_SUBMISSION_LENGTH and not request.terms.supersedes
+        )
+        whole = _whole(tx, app, request, _) if is_short else []
+        carded = not (whole and len(plain(whole)) <= MAX_ENTRY_LENGTH and fits(*whole))
         entry = _pointer(platform, request, _) if carded else whole
         if not fits(*blocks, *entry):
             break
@@ -62,11 +64,11 @@ def post(tx: Transaction, audience: Audience, ballot: Ballot, found: Sequence[Re
             taken["carded"].append(request.number)
     more = len(found) > len(taken["numbers"]) + len(taken["apart"])
     if taken["numbers"] or more:
-        data: dict[str, Any] = {"choice": ballot.choice, "note": note_of(gate, ballot.note), "more": more}
+        data: dict[str, Any] = {"choice": response.choice, "note": note_of(app, response.note), "more": more}
         audience.post(tx, "confirmation", Priority.HIGH_RISK, **taken, **data)  # just behind its cards
 
 
-def compose(tx: Transaction, gate: Gate, message: Message, _: Gettext) -> Post:
+def compose(tx: Transaction, app: App, message: Message, _: Gettext) -> Post:
     data, platform = message.data, message.platform
     if data.get("dismissed"):
         return Post(titled(_("Dismissed. Each request can still be decided on its card.")))
@@ -75,13 +77,13 @@ def compose(tx: Transaction, gate: Gate, message: Message, _: Gettext) -> Post:
     blocks: list[Block] = []
     for request in found:
         if request.status != "pending":
-            blocks += [line(f"{cards.heading(_, request)} · {outcome(_, gate, request)}")]
-            blocks += [gist(platform, request)]
+            blocks += [line(f"{cards.heading(_, request)} · {outcome(_, app, request)}")]
+            blocks += [summary_line(platform, request)]
             continue
         carded = request.number in data["carded"]
-        blocks += _pointer(platform, request, _) if carded else _whole(tx, gate, request, _)
+        blocks += _pointer(platform, request, _) if carded else _whole(tx, app, request, _)
         if request.terms.quorum > 1 or request.votes:
-            blocks.append(line(outcome(_, gate, request)))
+            blocks.append(line(outcome(_, app, request)))
     if data["note"]:
         blocks.append(line(_("Reason:"), " ", excerpt(platform, data["note"], 60)))
     if data["apart"]:
@@ -100,31 +102,31 @@ def compose(tx: Transaction, gate: Gate, message: Message, _: Gettext) -> Post:
     return Post(card if PLATFORMS[platform].fits(card) else titled(shorter))
 
 
-def tapped(tx: Transaction, audience: Audience, message: Message, action: str) -> Answer:
-    gate, _, data = audience.gate, audience.language, message.data
+def tapped(tx: Transaction, audience: Audience, message: Message, action: str) -> Toast:
+    app, _, data = audience.app, audience.language, message.data
     found = _bound(tx, message)
     if data.get("dismissed") or not found or action not in ("confirm", "dismiss"):
         return stale(_)
-    ballot = Ballot(audience.person, data["choice"], message.platform, data["note"])
-    theirs = [it for it in found if may_decide(gate, it, audience.person)]
+    response = Response(audience.person, data["choice"], message.platform, data["note"])
+    theirs = [it for it in found if can_decide(app, it, audience.person)]
     if not theirs:
-        return answer(_, gate, vote(tx, gate, found[0], ballot))  # refused, and on record
+        return answer(_, app, vote(tx, app, found[0], response))  # refused, and on record
     if action == "dismiss":
         messages.refresh(tx, message, Priority.FEEDBACK, data=data | {"dismissed": True})
-        return Answer("")
+        return Toast("")
     for request in theirs:
         has_arrived = any(card.sent_at for card in audience.cards(tx, request))
         if request.status == "pending" and request.number in data["carded"] and not has_arrived:
             words = _("The card of #{number} has not arrived yet. Read it, then tap again.")
-            return Answer(words.format(number=request.number), refused=True)
+            return Toast(words.format(number=request.number), refused=True)
 
-    results = [vote(tx, gate, request, ballot) for request in found]
+    results = [vote(tx, app, request, response) for request in found]
     messages.refresh(tx, message, Priority.FEEDBACK)
-    failed = [it for it in results if isinstance(it, Refusal) or it.repeat]
+    failed = [it for it in results if isinstance(it, ClientError) or it.repeat]
     if len(results) == 1 or len(failed) == len(results):
-        return answer(_, gate, results[0])
+        return answer(_, app, results[0])
     words = _("Your answer counted for {n} of {all}.").format(n=len(results) - len(failed), all=len(results))
-    return Answer(words, refused=bool(failed))
+    return Toast(words, refused=bool(failed))
 
 
 def _buttons(_: Gettext, message: Message, pending: Sequence[Request]) -> tuple[Button, Button]:
@@ -147,12 +149,12 @@ def _bound(tx: Transaction, message: Message) -> list[Request]:
     return [request for number in message.data["numbers"] if (request := requests.get(tx, number))]
 
 
-def _whole(tx: Transaction, gate: Gate, request: Request, _: Gettext) -> list[Block]:
+def _whole(tx: Transaction, app: App, request: Request, _: Gettext) -> list[Block]:
     call = call_of(masked_body(tx, request))
     return [
         line(Words(cards.heading(_, request), "bold")),
         cards.subject(_, request, call),
-        *cards.whole_call(tx, gate, request, call, _),
+        *cards.whole_call(tx, app, request, call, _),
         *cards.explanation(_, request, call, None),
     ]
 
@@ -160,5 +162,5 @@ def _whole(tx: Transaction, gate: Gate, request: Request, _: Gettext) -> list[Bl
 def _pointer(platform: str, request: Request, _: Gettext) -> list[Block]:
     return [
         line(Words(cards.heading(_, request), "bold"), " · ", _("the whole call is on its card above")),
-        gist(platform, request),
+        summary_line(platform, request),
     ]

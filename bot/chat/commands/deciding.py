@@ -4,15 +4,15 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
 
-from bot.approvals.access.panel import is_barred, may_decide
-from bot.approvals.voting import Ballot, refuse, vote
-from bot.chat.answers import answer
+from bot.access.permissions import can_decide, is_self_approval
 from bot.chat.commands import confirmation
 from bot.chat.commands.audience import Audience
-from bot.chat.commands.grammar import first_word, number_in, typed
+from bot.chat.commands.parser import first_word, number_in, typed
+from bot.presentation.toasts import answer
+from bot.requests.voting import Response, refuse, vote
 from storage import requests
-from storage.records import Request
-from storage.transaction import Transaction
+from storage.engine.transaction import Transaction
+from storage.models import Request
 
 
 def approve(tx: Transaction, audience: Audience, words: str) -> str | None:
@@ -33,7 +33,7 @@ def _decide(tx: Transaction, audience: Audience, choice: str, words: str) -> str
     if len(numbers) == len(words.split()) > 1:
         named = (requests.get(tx, number) for number in islice(dict.fromkeys(numbers), 100))
         pending = (it for it in named if it and it.status == "pending" and audience.covers(tx, it))
-        return _offer(tx, audience, Ballot(audience.person, choice, audience.to.platform), pending)
+        return _offer(tx, audience, Response(audience.person, choice, audience.to.platform), pending)
 
     # A number and `all` always mean what they say. A tool with such a name needs `tool` before it.
     tool, number = None if target.lower() == "all" else target, number_in(target)
@@ -43,32 +43,32 @@ def _decide(tx: Transaction, audience: Audience, choice: str, words: str) -> str
         return _("Nothing was decided. Give just a number, as in {example}.").format(
             example=typed(audience.to.platform, "approve 42")
         )
-    ballot = Ballot(audience.person, choice, audience.to.platform, rest or None)
+    response = Response(audience.person, choice, audience.to.platform, rest or None)
     if number is not None:
-        return _by_number(tx, audience, ballot, number)
-    return _offer(tx, audience, ballot, audience.to_decide(tx, tool))
+        return _by_number(tx, audience, response, number)
+    return _offer(tx, audience, response, audience.to_decide(tx, tool))
 
 
-def _by_number(tx: Transaction, audience: Audience, ballot: Ballot, number: int) -> str | None:
-    _, gate, request = audience.language, audience.gate, requests.get(tx, number)
+def _by_number(tx: Transaction, audience: Audience, response: Response, number: int) -> str | None:
+    _, app, request = audience.language, audience.app, requests.get(tx, number)
     if request is None or not audience.covers(tx, request):
-        if request and not may_decide(gate, request, audience.person):
-            refuse(tx, request, ballot, "not_an_approver", "")
+        if request and not can_decide(app, request, audience.person):
+            refuse(tx, request, response, "not_an_approver", "")
         return _("You have no request #{number} in this chat.").format(number=number)
     card = next((it for it in reversed(audience.cards(tx, request)) if it.sent_at), None)
-    if card is None and request.status == "pending" and _has_a_say(audience, ballot, request):
-        confirmation.post(tx, audience, ballot, [request])
+    if card is None and request.status == "pending" and _has_a_say(audience, response, request):
+        confirmation.post(tx, audience, response, [request])
         return None
     if card:
-        ballot = replace(ballot, chat=card.chat, tapped=card.key)
+        response = replace(response, chat=card.chat, tapped=card.key)
     # With no card here, the vote can only be refused or repeated, and it says which.
-    return f"#{number} · {answer(_, gate, vote(tx, gate, request, ballot)).text}"
+    return f"#{number} · {answer(_, app, vote(tx, app, request, response)).text}"
 
 
-def _offer(tx: Transaction, audience: Audience, ballot: Ballot, pending: Iterable[Request]) -> str | None:
-    theirs = (it for it in pending if _has_a_say(audience, ballot, it))
-    if found := list(islice(theirs, confirmation.MOST + 1)):
-        confirmation.post(tx, audience, ballot, found)
+def _offer(tx: Transaction, audience: Audience, response: Response, pending: Iterable[Request]) -> str | None:
+    theirs = (it for it in pending if _has_a_say(audience, response, it))
+    if found := list(islice(theirs, confirmation.MAX_COUNT + 1)):
+        confirmation.post(tx, audience, response, found)
         return None
     _ = audience.language
     return _("Nothing like that is waiting for your answer here. See {command}.").format(
@@ -76,10 +76,10 @@ def _offer(tx: Transaction, audience: Audience, ballot: Ballot, pending: Iterabl
     )
 
 
-def _has_a_say(audience: Audience, ballot: Ballot, request: Request) -> bool:
-    gate, person = audience.gate, audience.person
-    if not may_decide(gate, request, person):
+def _has_a_say(audience: Audience, response: Response, request: Request) -> bool:
+    app, person = audience.app, audience.person
+    if not can_decide(app, request, person):
         return False
     has_approved = any(it.person == person and it.choice == "approve" for it in request.votes)
-    barred = is_barred(gate.config.agents[request.agent], request.requester, person)
-    return ballot.choice == "deny" or not (has_approved or barred)
+    barred = is_self_approval(app.config.agents[request.agent], request.requester, person)
+    return response.choice == "deny" or not (has_approved or barred)

@@ -3,18 +3,18 @@
 from collections.abc import Callable
 
 from adapters.content import Card
-from adapters.events import Answer, Message, Place, Sender, Tap
-from bot.approvals import outbox
-from bot.approvals.exact_json import storable
-from bot.approvals.gate import Gate
+from adapters.events import IncomingMessage, Place, Sender, Tap, Toast
+from bot.app import App
 from bot.chat import digest
-from bot.chat.answers import stale
 from bot.chat.bot import Bot
-from bot.chat.commands import allowance, confirmation, deciding, grammar, grants, lists, login, modes, pausing
+from bot.chat.commands import confirmation, deciding, grants, lists, login, modes, parser, pausing, rate_limit
 from bot.chat.commands.audience import Audience
-from bot.chat.commands.fitting import titled
-from storage import audit, messages, records
-from storage.transaction import Transaction
+from bot.chat.commands.pagination import titled
+from bot.exact_json import storable
+from bot.presentation.toasts import stale
+from bot.requests import outbox
+from storage import audit, messages, models
+from storage.engine.transaction import Transaction
 
 HOME = "home"  # stands for a message's key on the home page, which is not stored
 
@@ -33,7 +33,7 @@ def _digest(tx: Transaction, audience: Audience, words: str) -> str | None:
     _ = audience.language
     if not (agents := audience.agents):
         return _("You have no agent here to make a digest of.")
-    digest.post(tx, audience.gate, audience.to, agents)
+    digest.post(tx, audience.app, audience.to, agents)
     return None
 
 
@@ -61,30 +61,30 @@ BY_KIND = {
 }
 
 
-async def heard(bot: Bot, message: Message) -> Answer | None:
+async def heard(bot: Bot, message: IncomingMessage) -> Toast | None:
     if message.sender is None:
         return None
     audience = Audience.at(bot, message.sender, message.place, message.kind)
     command, words = _command_in(bot, message)
     if command is None and not audience.private:
         return None  # it may be meant for another bot
-    gate, _ = bot.gate, audience.language
-    if await gate.db.peek(lambda tx: allowance.left(tx, audience.person)) < 0:
+    app, _ = bot.app, audience.language
+    if await app.db.read_on_loop(lambda tx: rate_limit.left(tx, audience.person)) < 0:
         return None
-    await _check_groups(gate)
+    await _check_groups(app)
 
-    def unit(tx: Transaction) -> Answer | None:
-        left = allowance.left(tx, audience.person)
+    def unit(tx: Transaction) -> Toast | None:
+        left = rate_limit.left(tx, audience.person)
         if left < 0 or not bot.is_new(tx, message):
             return None
-        allowance.spend(tx, audience.person)
+        rate_limit.spend(tx, audience.person)
         if audience.is_stranger:
             return _tell_stranger(tx, bot, audience, message) if left else None
         if not left:
             said = _("That is a lot of commands, so I skipped it. Try again in a minute. Buttons still work.")
         elif command is None:
             said = _("Nothing was decided. Reply to a card with yes or no, or see {command}.").format(
-                command=grammar.typed(bot.platform.name, "help")
+                command=parser.typed(bot.platform.name, "help")
             )
         elif not audience.private and not audience.channels:
             said = _("No requests come to this chat. Write to me in private.")
@@ -92,26 +92,26 @@ async def heard(bot: Bot, message: Message) -> Answer | None:
             said = command(tx, audience, words) or ""
         return bot.say(tx, message, said) if said else None
 
-    return await gate.db.write(unit)
+    return await app.db.write(unit)
 
 
-async def tapped(bot: Bot, tap: Tap, key: str, action: str) -> Answer:
+async def tapped(bot: Bot, tap: Tap, key: str, action: str) -> Toast:
     """`key` names a message that is known to be in this chat, or the home page."""
     audience = Audience.at(bot, tap.sender, tap.place, tap.kind)
-    await _check_groups(bot.gate)
+    await _check_groups(bot.app)
 
-    def unit(tx: Transaction) -> Answer:
+    def unit(tx: Transaction) -> Toast:
         message, (verb, _colon, rest) = messages.get(tx, key), action.partition(":")
         if audience.is_stranger:
             audit.record(tx, "vote.refused", audience.person, cause="not_an_approver", via=bot.platform.name)
-            return Answer(_own_id(bot, audience, tap.sender), refused=True)
+            return Toast(_own_id(bot, audience, tap.sender), refused=True)
         if verb in ON_ANY_MESSAGE:
             return ON_ANY_MESSAGE[verb](tx, audience, message, rest)
         if message and message.kind in BY_KIND:
             return BY_KIND[message.kind](tx, audience, message, action)
         return stale(audience.language)
 
-    return await bot.gate.db.write(unit)
+    return await bot.app.db.write(unit)
 
 
 async def home(bot: Bot, sender: Sender) -> Card:
@@ -119,31 +119,31 @@ async def home(bot: Bot, sender: Sender) -> Card:
     audience = Audience.at(bot, sender, Place(sender.id), "private")
     if audience.is_stranger:
         return titled(_own_id(bot, audience, sender))
-    return await bot.gate.db.read(lambda tx: lists.waiting_card(tx, audience, HOME))
+    return await bot.app.db.read(lambda tx: lists.waiting_card(tx, audience, HOME))
 
 
-def _command_in(bot: Bot, message: Message) -> tuple[Command | None, str]:
+def _command_in(bot: Bot, message: IncomingMessage) -> tuple[Command | None, str]:
     text = storable(message.text).strip()
     if not text.startswith("/"):
         # Where every command follows one word, a private chat may leave that word out.
         if message.kind != "private" or bot.platform.command_prefix == "/":
             return None, ""
         text = bot.platform.command_prefix + text
-    name, words = grammar.read(text, COMMANDS)
+    name, words = parser.read(text, COMMANDS)
     return COMMANDS.get(name), words
 
 
-async def _check_groups(gate: Gate) -> None:
-    await gate.roster.refresh(gate.config, gate.config.groups)
+async def _check_groups(app: App) -> None:
+    await app.membership.refresh(app.config, app.config.groups)
 
 
-def _tell_stranger(tx: Transaction, bot: Bot, audience: Audience, message: Message) -> Answer | None:
+def _tell_stranger(tx: Transaction, bot: Bot, audience: Audience, message: IncomingMessage) -> Toast | None:
     assert message.sender
     words = _own_id(bot, audience, message.sender)
     if message.answerable:
-        return Answer(words, refused=True)
-    if allowance.may_tell_stranger(tx, audience):
-        outbox.post(tx, audience.to, "text", records.Priority.LATER, text=words)
+        return Toast(words, refused=True)
+    if rate_limit.may_tell_stranger(tx, audience):
+        outbox.post(tx, audience.to, "text", models.Priority.LATER, text=words)
     return None
 
 

@@ -1,25 +1,25 @@
 """What people have allowed or ordered ahead of time, with a button to take each back."""
 
 from adapters.content import Block, Card, Span, Words, line
-from adapters.events import Answer
-from bot.approvals.gate import Gate
-from bot.approvals.permits import revoke
+from adapters.events import Toast
+from bot.app import App
 from bot.chat.commands.audience import Audience
-from bot.chat.commands.fitting import excerpt, fitted, in_rows, titled
-from bot.chat.commands.grammar import number_in
+from bot.chat.commands.pagination import excerpt, fitted, in_rows, titled
+from bot.chat.commands.parser import number_in
 from bot.chat.digest.readers import ChatReaders
-from bot.chat.language import Gettext
-from bot.chat.post import Post, button
-from bot.chat.text import display_name, duration, joined
-from storage import messages, permits
-from storage.records import Message, Permit, Priority
-from storage.transaction import Transaction
+from bot.overrides.changes import revoke
+from bot.presentation.language import Gettext
+from bot.presentation.post import Post, button
+from bot.presentation.text import display_name, duration, joined
+from storage import messages, overrides
+from storage.engine.transaction import Transaction
+from storage.models import Message, Override, Priority
 
 PAGE = 10
 
 
-def compose(tx: Transaction, gate: Gate, message: Message, _: Gettext) -> Post:
-    audience, after = Audience.of(gate, message), message.data.get("after", 0)
+def compose(tx: Transaction, app: App, message: Message, _: Gettext) -> Post:
+    audience, after = Audience.of(app, message), message.data.get("after", 0)
     every = _live(tx, audience)
     found = [it for it in every if it.id > after] or every
     if not found:
@@ -40,32 +40,32 @@ def compose(tx: Transaction, gate: Gate, message: Message, _: Gettext) -> Post:
     return Post(fitted(message.platform, min(len(found), PAGE), card_with))
 
 
-def tapped(tx: Transaction, audience: Audience, message: Message, action: str) -> Answer:
+def tapped(tx: Transaction, audience: Audience, message: Message, action: str) -> Toast:
     _, (verb, _colon, number) = audience.language, action.partition(":")
     if verb == "after":
         messages.refresh(
             tx, message, Priority.FEEDBACK, data=message.data | {"after": number_in(number) or 0}
         )
-        return Answer("")
-    listed = _live(tx, Audience.of(audience.gate, message))
+        return Toast("")
+    listed = _live(tx, Audience.of(audience.app, message))
     permit = next((it for it in listed if verb == "revoke" and it.id == number_in(number)), None)
     if permit and not audience.steers(permit.agent):
-        return Answer(audience.refuse(tx, permit.agent), refused=True)
+        return Toast(audience.refuse(tx, permit.agent), refused=True)
     messages.refresh(tx, message, Priority.FEEDBACK)
     if permit is None:
-        return Answer(_("That is no longer in force."), refused=True)
+        return Toast(_("That is no longer in force."), refused=True)
     revoke(tx, permit, audience.person)
-    return Answer(_("Revoked."))
+    return Toast(_("Revoked."))
 
 
-def _live(tx: Transaction, audience: Audience) -> list[Permit]:
+def _live(tx: Transaction, audience: Audience) -> list[Override]:
     agents, to = set(audience.agents), audience.to
-    group = ChatReaders(audience.gate, agents, to.platform, to.chat)  # hides what a rule routes elsewhere
-    theirs = (it for it in permits.live(tx) if it.agent in agents and it.kind != "pause")
+    group = ChatReaders(audience.app, agents, to.platform, to.chat)  # hides what a rule routes elsewhere
+    theirs = (it for it in overrides.live(tx) if it.agent in agents and it.kind != "pause")
     return [it for it in theirs if audience.private or group.see_permit(it)]
 
 
-def _entry(_: Gettext, platform: str, permit: Permit, now: float) -> list[Block]:
+def _entry(_: Gettext, platform: str, permit: Override, now: float) -> list[Block]:
     given = _("given by {who}").format(who=display_name(permit.giver))
     left = permit.expires_at and _("{time} left").format(time=duration(_, permit.expires_at - now))
     head = line(Words(f"{permit.id} · {permit.agent}", "bold"), f" · {given}", f" · {left}" if left else "")

@@ -1,13 +1,13 @@
 """The commands in words, for `help` and for a platform's menu."""
 
 from adapters.content import Words, line
-from bot.approvals.gate import Gate
-from bot.chat.commands.fitting import titled
-from bot.chat.commands.grammar import typed
-from bot.chat.language import Gettext
-from bot.chat.post import Post
-from storage.records import Message
-from storage.transaction import Transaction
+from bot.app import App
+from bot.chat.commands.pagination import titled
+from bot.chat.commands.parser import typed
+from bot.presentation.language import Gettext
+from bot.presentation.post import Post
+from storage.engine.transaction import Transaction
+from storage.models import Message
 
 
 def menu(_: Gettext) -> dict[str, str]:
@@ -26,7 +26,7 @@ def menu(_: Gettext) -> dict[str, str]:
     }
 
 
-def compose(tx: Transaction, gate: Gate, message: Message, _: Gettext) -> Post:
+def compose(tx: Transaction, app: App, message: Message, _: Gettext) -> Post:
     does, tool, reason, agent = menu(_), _("TOOL"), _("REASON"), _("AGENT")
     usage = {
         "approve list": _("List what is waiting"),

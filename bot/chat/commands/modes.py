@@ -3,31 +3,31 @@
 from typing import NamedTuple, get_args
 
 from adapters.content import Block, Card, Span, Words, line
-from adapters.events import Answer
-from bot.approvals import conversations, permits
-from bot.approvals.access.panel import may_loosen
-from bot.approvals.gate import Gate
-from bot.approvals.standing import LOOSENING
-from bot.chat.answers import stale
+from adapters.events import Toast
+from bot.access.permissions import can_grant
+from bot.app import App
 from bot.chat.commands.audience import Audience
-from bot.chat.commands.fitting import excerpt, fitted, in_rows, titled
-from bot.chat.commands.grammar import number_in, typed
-from bot.chat.commands.lists import gist
-from bot.chat.language import Gettext
-from bot.chat.post import Post, button
-from bot.chat.text import display_name, duration, joined, quoted
+from bot.chat.commands.lists import summary_line
+from bot.chat.commands.pagination import excerpt, fitted, in_rows, titled
+from bot.chat.commands.parser import number_in, typed
 from bot.config import values
 from bot.config.model import DAY
+from bot.overrides import changes, conversations
+from bot.overrides.state import LOOSENING
+from bot.presentation.language import Gettext
+from bot.presentation.post import Post, button
+from bot.presentation.text import display_name, duration, joined, quoted
+from bot.presentation.toasts import stale
 from storage import messages, requests
-from storage.permits import of_agent
-from storage.records import Message, Mode, Priority, Request
-from storage.transaction import Transaction
+from storage.engine.transaction import Transaction
+from storage.models import Message, Mode, Priority, Request
+from storage.overrides import of_agent
 
 MODES: dict[str, Mode | None] = {**{mode: mode for mode in get_args(Mode)}, "clear": None}
 SYNONYMS = dict.fromkeys(["off", "none", "default", "reset"], "clear")
-LONGEST = 30 * DAY
-MOST_OFFERED = 10
-MOST_AGENTS = 4
+MAX_LENGTH = 30 * DAY
+MAX_OFFERED = 10
+MAX_AGENTS = 4
 
 
 class Target(NamedTuple):
@@ -46,7 +46,7 @@ def command(tx: Transaction, audience: Audience, text: str) -> str | None:
     agent = audience.agent_named(named) if named else None
     time = " ".join(word for word in words if word != named and word.lower() != "for")
     lasts = values.seconds_in(time) if time else None
-    if time and not (lasts and lasts <= LONGEST and mode != "clear"):
+    if time and not (lasts and lasts <= MAX_LENGTH and mode != "clear"):
         return _(
             "Nothing changed. Give a mode (auto, execute, manual, plan or clear), then if you wish "
             "an agent and a time of up to 30 days, as in {example}."
@@ -64,8 +64,8 @@ def command(tx: Transaction, audience: Audience, text: str) -> str | None:
     return None
 
 
-def compose(tx: Transaction, gate: Gate, message: Message, _: Gettext) -> Post:
-    audience, data, targets = Audience.of(gate, message), message.data, _offered(tx, gate, message)
+def compose(tx: Transaction, app: App, message: Message, _: Gettext) -> Post:
+    audience, data, targets = Audience.of(app, message), message.data, _offered(tx, app, message)
     if (picked := data.get("picked")) in targets:
         shown = _entry(tx, audience, targets[picked])
         if done := data.get("done"):
@@ -93,33 +93,33 @@ def compose(tx: Transaction, gate: Gate, message: Message, _: Gettext) -> Post:
     return Post(fitted(message.platform, len(targets), card_with))
 
 
-def tapped(tx: Transaction, audience: Audience, message: Message, action: str) -> Answer:
+def tapped(tx: Transaction, audience: Audience, message: Message, action: str) -> Toast:
     """Its button names both the target and the mode, so two people's taps cannot be mixed up."""
     data, (index, _colon, mode) = message.data, action.partition(":")
-    target = _offered(tx, audience.gate, message).get(picked := number_in(index) or 0)
+    target = _offered(tx, audience.app, message).get(picked := number_in(index) or 0)
     if target is None or (mode and mode not in MODES):
         return stale(audience.language)
     if not audience.steers(target.agent):
-        return Answer(audience.refuse(tx, target.agent), refused=True)
+        return Toast(audience.refuse(tx, target.agent), refused=True)
     if done := data.get("done"):
-        return Answer(done[:200], refused=True)
+        return Toast(done[:200], refused=True)
     if mode in LOOSENING and not _may_loosen(audience, target):
         _ = audience.language
         audience.refuse(tx, target.agent)
-        return Answer(_("Only someone who could approve its calls can let them run."), refused=True)
+        return Toast(_("Only someone who could approve its calls can let them run."), refused=True)
     done = _set(tx, audience, target, mode, data["lasts"]) if mode else ""
     messages.refresh(tx, message, Priority.FEEDBACK, data=data | {"picked": picked, "done": done})
-    return Answer(done[:200])
+    return Toast(done[:200])
 
 
 def _set(tx: Transaction, audience: Audience, target: Target, name: str, lasts: float | None) -> str:
     _, mode, (agent, conversation) = audience.language, MODES[name], target
-    permits.set_mode(tx, agent, audience.person, mode, conversation, lasts)
+    changes.set_mode(tx, agent, audience.person, mode, conversation, lasts)
     whole = conversation is None or (conversation.session is None and mode not in LOOSENING)
     if mode is None and conversation is None:
         for permit in of_agent(tx, agent):
             if permit.kind == "mode":
-                permits.revoke(tx, permit, audience.person)
+                changes.revoke(tx, permit, audience.person)
         words = _("{who} cleared every mode of {agent}.")
     elif mode is None:
         words = (
@@ -129,33 +129,33 @@ def _set(tx: Transaction, audience: Audience, target: Target, name: str, lasts: 
         words = _("{who} set {agent} to {mode}.") if whole else _("{who} set this conversation to {mode}.")
     if mode and (lasts or mode in LOOSENING):
         words += " " + _("It lapses in {time}.")
-    time = duration(_, lasts or permits.MODE_LASTS)
+    time = duration(_, lasts or changes.MODE_TTL)
     return words.format(who=display_name(audience.person), agent=agent, mode=mode, time=time)
 
 
 def _targets(tx: Transaction, audience: Audience, agents: list[str], mode: str | None) -> list[Target]:
-    recent = [it for agent in agents for it in conversations.recent(tx, audience.gate, agent)]
+    recent = [it for agent in agents for it in conversations.recent(tx, audience.app, agent)]
     recent = [it for it in recent if audience.private or set(it.terms.channels) & set(audience.channels)]
     recent.sort(key=lambda request: -request.number)
     if mode in LOOSENING:
-        return [Target(it.agent, it) for it in recent[:MOST_OFFERED]]
-    busiest = list(dict.fromkeys([*(it.agent for it in recent), *agents]))[:MOST_AGENTS]
+        return [Target(it.agent, it) for it in recent[:MAX_OFFERED]]
+    busiest = list(dict.fromkeys([*(it.agent for it in recent), *agents]))[:MAX_AGENTS]
     # To tighten a conversation that has no id is to tighten its whole agent.
     talks = [Target(it.agent, it) for it in recent if it.session or not mode]
-    return talks[: MOST_OFFERED - len(busiest)] + [Target(agent) for agent in busiest]
+    return talks[: MAX_OFFERED - len(busiest)] + [Target(agent) for agent in busiest]
 
 
-def _offered(tx: Transaction, gate: Gate, message: Message) -> dict[int, Target]:
+def _offered(tx: Transaction, app: App, message: Message) -> dict[int, Target]:
     return {
         index: Target(agent, requests.get(tx, number) if number else None)
         for index, (agent, number) in enumerate(message.data["targets"], 1)
-        if agent in gate.config.agents
+        if agent in app.config.agents
     }
 
 
 def _may_loosen(audience: Audience, target: Target) -> bool:
     talk = target.conversation
-    return talk is not None and may_loosen(audience.gate, talk, audience.person)
+    return talk is not None and can_grant(audience.app, talk, audience.person)
 
 
 def _entry(tx: Transaction, audience: Audience, target: Target, lead: str = "") -> list[Block]:
@@ -165,14 +165,14 @@ def _entry(tx: Transaction, audience: Audience, target: Target, lead: str = "") 
         mode = conversations.mode_of_agent(tx, agent)
         parts.append(Words(_("the whole agent")))
     else:
-        mode = conversations.mode_of(tx, audience.gate, talk)
+        mode = conversations.mode_of(tx, audience.app, talk)
         parts.append(excerpt(platform, talk.session, 40) if talk.session else Words(_("no conversation id")))
         if talk.requester:
             parts.append(Words(_("for {person}").format(person=talk.requester)))
         parts.append(Words(_("{time} ago").format(time=duration(_, tx.now - talk.created_at))))
     if mode:
         parts.append(Words(_("now {mode}").format(mode=mode)))
-    last_call = [gist(platform, talk)] if talk and audience.covers(tx, talk) else []
+    last_call = [summary_line(platform, talk)] if talk and audience.covers(tx, talk) else []
     return [line(*joined(parts, " · ")), *last_call]
 
 
@@ -185,7 +185,7 @@ def _label(_: Gettext, target: Target) -> str:
 
 def _meaning(_: Gettext, mode: str, lasts: float | None) -> str:
     if mode in LOOSENING:
-        return _("All but high risk runs, for {time}.").format(time=duration(_, lasts or permits.MODE_LASTS))
+        return _("All but high risk runs, for {time}.").format(time=duration(_, lasts or changes.MODE_TTL))
     return {
         "manual": _("Grants are ignored, so every held call asks."),
         "plan": _("Only reads run, until a plan is approved."),

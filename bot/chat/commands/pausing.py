@@ -1,22 +1,22 @@
 """`pause` and `resume`. A menu sends a command the moment it is tapped, so with no agent named they ask."""
 
 from adapters.content import Words, line
-from adapters.events import Answer
-from bot.approvals import permits
-from bot.approvals.gate import Gate
-from bot.chat.answers import stale
+from adapters.events import Toast
+from bot.app import App
 from bot.chat.commands.audience import Audience
-from bot.chat.commands.fitting import in_rows, titled
-from bot.chat.commands.grammar import number_in, typed
-from bot.chat.language import Gettext
-from bot.chat.post import Post, button
-from bot.chat.text import display_name
+from bot.chat.commands.pagination import in_rows, titled
+from bot.chat.commands.parser import number_in, typed
+from bot.overrides import changes
+from bot.presentation.language import Gettext
+from bot.presentation.post import Post, button
+from bot.presentation.text import display_name
+from bot.presentation.toasts import stale
 from storage import messages
-from storage.permits import of_agent
-from storage.records import Message, Priority
-from storage.transaction import Transaction
+from storage.engine.transaction import Transaction
+from storage.models import Message, Priority
+from storage.overrides import of_agent
 
-MOST_OFFERED = 15
+MAX_OFFERED = 15
 
 
 def pause(tx: Transaction, audience: Audience, words: str) -> str | None:
@@ -31,7 +31,7 @@ def is_paused(tx: Transaction, agent: str) -> bool:
     return any(permit.kind == "pause" for permit in of_agent(tx, agent))
 
 
-def compose(tx: Transaction, gate: Gate, message: Message, _: Gettext) -> Post:
+def compose(tx: Transaction, app: App, message: Message, _: Gettext) -> Post:
     data = message.data
     if done := data.get("done"):
         return Post(titled(done))
@@ -43,18 +43,18 @@ def compose(tx: Transaction, gate: Gate, message: Message, _: Gettext) -> Post:
     return Post(titled(title, [line(Words(hint, "italic"))], in_rows(buttons, 3)))
 
 
-def tapped(tx: Transaction, audience: Audience, message: Message, action: str) -> Answer:
+def tapped(tx: Transaction, audience: Audience, message: Message, action: str) -> Toast:
     data, index = message.data, number_in(action)
     if done := data.get("done"):
-        return Answer(done[:200], refused=True)
+        return Toast(done[:200], refused=True)
     if index is None or index >= len(data["agents"]):
         return stale(audience.language)
     agent = data["agents"][index]
     if not audience.steers(agent):
-        return Answer(audience.refuse(tx, agent), refused=True)
+        return Toast(audience.refuse(tx, agent), refused=True)
     done = _apply(tx, audience, data["verb"], agent)
     messages.refresh(tx, message, Priority.FEEDBACK, data=data | {"done": done})
-    return Answer(done[:200])
+    return Toast(done[:200])
 
 
 def _command(tx: Transaction, audience: Audience, verb: str, words: str) -> str | None:
@@ -70,17 +70,17 @@ def _command(tx: Transaction, audience: Audience, verb: str, words: str) -> str 
         return (
             _("You have no agent to pause here.") if verb == "pause" else _("You have no paused agent here.")
         )
-    audience.post(tx, "pausing", verb=verb, agents=agents[:MOST_OFFERED])
+    audience.post(tx, "pausing", verb=verb, agents=agents[:MAX_OFFERED])
     return None
 
 
 def _apply(tx: Transaction, audience: Audience, verb: str, agent: str) -> str:
     _ = audience.language
     if verb == "pause":
-        permits.pause(tx, agent, audience.person)
+        changes.pause(tx, agent, audience.person)
         words = "⏸ " + _("{who} paused {agent}. Its new calls are denied until it is resumed.")
     elif is_paused(tx, agent):
-        permits.resume(tx, agent, audience.person)
+        changes.resume(tx, agent, audience.person)
         words = "▶️ " + _("{who} resumed {agent}.")
     else:
         words = _("{agent} is not paused.")

@@ -6,29 +6,30 @@ from itertools import islice
 
 from adapters import PLATFORMS
 from adapters.content import Card, Line, Words, line
-from bot.approvals import conversations, health
-from bot.approvals.access.panel import sees_all
-from bot.approvals.gate import Gate
+from bot.access.permissions import sees_all
+from bot.app import App
 from bot.chat.commands.audience import Audience
-from bot.chat.commands.fitting import excerpt, fitted, titled
-from bot.chat.commands.lists import MOST_COUNTED
-from bot.chat.language import Gettext
-from bot.chat.post import Post, button
-from storage.records import Message
-from storage.transaction import Transaction
+from bot.chat.commands.lists import MAX_COUNTED
+from bot.chat.commands.pagination import excerpt, fitted, titled
+from bot.ops import health
+from bot.overrides import conversations
+from bot.presentation.language import Gettext
+from bot.presentation.post import Post, button
+from storage.engine.transaction import Transaction
+from storage.models import Message
 
-MOST_LINES = 30
-MOST_PROBLEMS = 8
+MAX_LINES = 30
+MAX_PROBLEMS = 8
 
 
-def compose(tx: Transaction, gate: Gate, message: Message, _: Gettext) -> Post:
-    audience, state = Audience.of(gate, message), health.read(tx, gate)
-    waiting = Counter(request.agent for request in islice(audience.waiting(tx), MOST_COUNTED))
-    at_least = "+" if waiting.total() == MOST_COUNTED else ""
+def compose(tx: Transaction, app: App, message: Message, _: Gettext) -> Post:
+    audience, state = Audience.of(app, message), health.read(tx, app)
+    waiting = Counter(request.agent for request in islice(audience.waiting(tx), MAX_COUNTED))
+    at_least = "+" if waiting.total() == MAX_COUNTED else ""
     shown = set(audience.agents)
     agents = sorted(shown | set(waiting), key=lambda name: (name not in state.paused, -waiting[name], name))
     problems = list(dict.fromkeys(_problems(_, audience, state)))
-    lines = problems[:MOST_PROBLEMS]
+    lines = problems[:MAX_PROBLEMS]
     for agent in agents:
         facts = [_("{n} waiting").format(n=f"{waiting[agent]}{at_least}")]
         if agent in state.paused:
@@ -43,12 +44,12 @@ def compose(tx: Transaction, gate: Gate, message: Message, _: Gettext) -> Post:
         rest = [line(_("and {n} more").format(n=len(lines) - count))] if count < len(lines) else []
         return titled(title, [*lines[:count], *rest], buttons)
 
-    return Post(fitted(message.platform, min(len(lines), MOST_LINES), card_with))
+    return Post(fitted(message.platform, min(len(lines), MAX_LINES), card_with))
 
 
 def _problems(_: Gettext, audience: Audience, state: health.Health) -> Iterator[Line]:
     """Those of the person's agents. Their details are for a private chat."""
-    config, agents = audience.gate.config, audience.agents
+    config, agents = audience.app.config, audience.agents
     sees_everything = audience.private and sees_all(config, audience.person)
 
     def problem(what: str, detail: str | None) -> Line:

@@ -10,13 +10,13 @@ from datetime import datetime, tzinfo
 
 from adapters.content import File
 from bot.chat.digest.period import Period
-from bot.chat.language import Gettext
 from bot.config.model import DAY, HOUR
-from storage.tallies import SLOT
+from bot.presentation.language import Gettext
+from storage.stats import SLOT
 
 WIDTH, HEIGHT = 720, 320
 LEFT, RIGHT = 84, 700
-MOST_BARS = 26
+MAX_BARS = 26
 # The top and the bottom of each panel, and its results with their colours.
 PANELS = (
     (20, 180, {"approved": "#2e9e5b", "denied": "#d93f3f", "expired": "#f2a93b"}),
@@ -33,7 +33,7 @@ def draw(period: Period, counts: Counter[tuple[int, str]], zone: tzinfo) -> File
     from PIL import Image, ImageDraw, ImageFont  # most commands never draw
 
     start, span = period.start.slot, max(period.end.slot - period.start.slot, 0) + SLOT
-    step = SLOT if span <= MOST_BARS * SLOT else int(math.ceil(span / MOST_BARS / HOUR) * HOUR)
+    step = SLOT if span <= MAX_BARS * SLOT else int(math.ceil(span / MAX_BARS / HOUR) * HOUR)
     bars: list[Counter[str]] = [Counter() for _ in range(math.ceil(span / step))]
     for (slot, result), count in counts.items():
         bars[(slot - start) // step][result] += count

@@ -4,19 +4,20 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from itertools import islice
 
-from bot.approvals import health, limits
-from bot.approvals.ending import TRIAL
-from bot.approvals.health import Trouble
-from bot.approvals.record.suggestions import Suggestion, suggest
+from bot.audit.suggestions import Suggestion, suggest
 from bot.chat.digest.period import Period
 from bot.chat.digest.readers import Readers
-from storage import audit, permits
-from storage.records import Permit
+from bot.ops import health
+from bot.ops.health import Trouble
+from bot.requests import limits
+from bot.requests.resolve import TRIAL
+from storage import audit, overrides
+from storage.engine.transaction import Transaction
+from storage.models import Override
 from storage.reports import summaries
 from storage.reports.summaries import Found, Glimpse, Search
-from storage.transaction import Transaction
 
-MOST_READ = 200  # requests, for each list
+MAX_READ = 200  # requests, for each list
 SUGGESTIONS = 2
 
 
@@ -30,7 +31,7 @@ class Facts:
     failed: Found
     unspent: Found
     answer_time: float | None  # the mean
-    permits: list[Permit]
+    permits: list[Override]
     trouble: list[Trouble]
     suggestions: list[Suggestion]
     head: str  # of the audit chain, as `nodgate audit verify --head` takes it
@@ -41,7 +42,7 @@ class Facts:
 
 
 def gather(tx: Transaction, readers: Readers, period: Period) -> Facts:
-    gate, agents = readers.gate, readers.agents
+    app, agents = readers.app, readers.agents
 
     def shown(found: Found) -> Found:
         seen = readers.requests(tx, found.first)
@@ -55,10 +56,10 @@ def gather(tx: Transaction, readers: Readers, period: Period) -> Facts:
             answers, seconds = answers + tally.requests, seconds + tally.seconds
     busiest = sorted(counts.items(), key=lambda item: (-item[1].total(), item[0]))
 
-    oldest = summaries.waiting(tx, agents, MOST_READ)
-    pending = len(oldest) if len(oldest) < MOST_READ else sum(limits.pending(tx, name) for name in agents)
-    search = Search(agents, period.start.at, period.end.at, MOST_READ)
-    suggestions = suggest(tx, gate, agents, MOST_READ, lambda found: readers.requests(tx, found))
+    oldest = summaries.waiting(tx, agents, MAX_READ)
+    pending = len(oldest) if len(oldest) < MAX_READ else sum(limits.pending(tx, name) for name in agents)
+    search = Search(agents, period.start.at, period.end.at, MAX_READ)
+    suggestions = suggest(tx, app, agents, MAX_READ, lambda found: readers.requests(tx, found))
     seq, link = audit.head(tx)
     return Facts(
         period,
@@ -69,8 +70,8 @@ def gather(tx: Transaction, readers: Readers, period: Period) -> Facts:
         shown(summaries.failed(tx, search)),
         shown(summaries.answered(tx, search, _is_unspent)),
         seconds / answers if answers > 0 else None,
-        [permit for permit in permits.live(tx) if readers.see_permit(permit)],
-        [trouble for trouble in health.read(tx, gate).trouble if readers.see_trouble(trouble.to)],
+        [permit for permit in overrides.live(tx) if readers.see_permit(permit)],
+        [trouble for trouble in health.read(tx, app).trouble if readers.see_trouble(trouble.to)],
         list(islice(suggestions, SUGGESTIONS)),
         f"{seq}:{link[:32]}" if seq else "",
     )

@@ -9,46 +9,46 @@ import msgspec
 
 from adapters import PLATFORMS
 from adapters.content import Card
-from bot.approvals import outbox
-from bot.approvals.gate import Gate
-from bot.chat.commands.fitting import Rows, excerpt, in_rows
+from bot.app import App
+from bot.chat.commands.pagination import Rows, excerpt, in_rows
 from bot.chat.digest import chart
 from bot.chat.digest.facts import gather
 from bot.chat.digest.period import Period
 from bot.chat.digest.readers import ChatReaders, agents_for
 from bot.chat.digest.wording import Wording
-from bot.chat.language import Gettext
-from bot.chat.post import Post, button
 from bot.config.model import MINUTE, Channel, Config
-from storage.records import Message, Priority, Request
-from storage.transaction import Transaction
+from bot.presentation.language import Gettext
+from bot.presentation.post import Post, button
+from bot.requests import outbox
+from storage.engine.transaction import Transaction
+from storage.models import Message, Priority, Request
 from storage.vault.vault import SHARED, entries
 
-MOST_LISTED = 10
+MAX_LISTED = 10
 LATE = 15 * MINUTE
 CHART_ATTEMPTS = 2
 
 
-def post(tx: Transaction, gate: Gate, to: outbox.Address, agents: Collection[str]) -> None:
+def post(tx: Transaction, app: App, to: outbox.Address, agents: Collection[str]) -> None:
     """The last 24 hours, because someone asked. The schedule is left as it is."""
     period = msgspec.to_builtins(Period.last_day(tx))
     outbox.post(tx, to, "digest", Priority.REPLY, period=period, agents=list(agents))
 
 
 def post_to_channel(
-    tx: Transaction, gate: Gate, channel: Channel, period: Period, due: float | None = None
+    tx: Transaction, app: App, channel: Channel, period: Period, due: float | None = None
 ) -> Message:
-    to = outbox.address_of(channel, _sender(tx, gate, channel))
+    to = outbox.address_of(channel, _sender(tx, app, channel))
     return outbox.post(tx, to, "digest", Priority.CARD, period=msgspec.to_builtins(period), due=due)
 
 
-def compose(tx: Transaction, gate: Gate, message: Message, _: Gettext) -> Post | None:
-    readers = _readers(gate, message)
+def compose(tx: Transaction, app: App, message: Message, _: Gettext) -> Post | None:
+    readers = _readers(app, message)
     if readers is None:
         return None
-    period, zone = msgspec.convert(message.data["period"], Period), _zone(gate.config, message)
+    period, zone = msgspec.convert(message.data["period"], Period), _zone(app.config, message)
     facts = gather(tx, readers, period)
-    wording = Wording(_, gate, facts, zone, partial(excerpt, message.platform))
+    wording = Wording(_, app, facts, zone, partial(excerpt, message.platform))
     due = message.data.get("due")
     keeps_until = math.inf if due and tx.now - due > LATE else 0
     if not readers.agents:
@@ -58,7 +58,7 @@ def compose(tx: Transaction, gate: Gate, message: Message, _: Gettext) -> Post |
     draws = bool(facts.counts) and not message.uploaded and message.attempts < CHART_ATTEMPTS
     files = (chart.draw(period, period.by_slot(tx, readers.agents), zone),) if draws else ()
     legend = chart.legend(_) if draws or message.uploaded else ""
-    for most in range(MOST_LISTED, -1, -1):
+    for most in range(MAX_LISTED, -1, -1):
         buttons = _buttons(_, message, facts.waiting.first[:most]) if facts.waiting.total else ()
         card = Card(wording.title, tuple(wording.blocks(most, legend=legend)), buttons)
         if PLATFORMS[message.platform].fits(card):
@@ -66,21 +66,21 @@ def compose(tx: Transaction, gate: Gate, message: Message, _: Gettext) -> Post |
     return Post(card, files, keeps_until)
 
 
-def shows(tx: Transaction, gate: Gate, message: Message, request: Request) -> bool:
+def shows(tx: Transaction, app: App, message: Message, request: Request) -> bool:
     """Whether a digest may name this request, and so may lead to its card."""
-    readers = _readers(gate, message)
+    readers = _readers(app, message)
     return bool(readers and request.agent in readers.agents and readers.requests(tx, [request]))
 
 
-def _readers(gate: Gate, message: Message) -> ChatReaders | None:
+def _readers(app: App, message: Message) -> ChatReaders | None:
     """None once its channel is gone, or is another chat."""
     agents = message.data.get("agents")
     if agents is None:
-        channel = gate.config.channels.get(message.channel or "")
+        channel = app.config.channels.get(message.channel or "")
         if channel is None or (channel.platform, channel.chat) != (message.platform, message.chat):
             return None
-        agents = agents_for(gate, channel)
-    return ChatReaders(gate, agents, message.platform, message.chat)
+        agents = agents_for(app, channel)
+    return ChatReaders(app, agents, message.platform, message.chat)
 
 
 def _zone(config: Config, message: Message) -> tzinfo:
@@ -91,11 +91,11 @@ def _zone(config: Config, message: Message) -> tzinfo:
     return channel.timezone if channel else config.timezone
 
 
-def _sender(tx: Transaction, gate: Gate, channel: Channel) -> str:
+def _sender(tx: Transaction, app: App, channel: Channel) -> str:
     """The shared bot, or else an agent's own. The vault's names can be read while it is locked."""
     token = PLATFORMS[channel.platform].secrets[0].name
     held = {entry.scope for entry in entries(tx) if entry.name == token}
-    return next((scope for scope in (SHARED, *agents_for(gate, channel)) if scope in held), SHARED)
+    return next((scope for scope in (SHARED, *agents_for(app, channel)) if scope in held), SHARED)
 
 
 def _buttons(_: Gettext, message: Message, waiting: Sequence[Request]) -> Rows:

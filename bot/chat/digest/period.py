@@ -7,10 +7,10 @@ from typing import Self
 from msgspec import Struct
 
 from bot.config.model import DAY
+from storage.engine.transaction import Transaction
 from storage.reports import summaries
 from storage.reports.summaries import Tally
-from storage.tallies import SLOT
-from storage.transaction import Transaction
+from storage.stats import SLOT
 
 
 class Edge(Struct, frozen=True):

@@ -2,26 +2,26 @@
 
 from collections.abc import Collection, Sequence
 
-from bot.approvals.access.panel import may_see, rule_key, sees_all
-from bot.approvals.access.roles import may_steer
-from bot.approvals.gate import Gate
+from bot.access.permissions import can_see, rule_key, sees_all
+from bot.access.roles import can_manage_agent
+from bot.app import App
 from bot.config.model import Channel, Config, Flow, Rule
 from bot.policy.matching import may_name
-from storage.records import Permit, Request
+from storage.engine.transaction import Transaction
+from storage.models import Override, Request
 from storage.reports import summaries
-from storage.transaction import Transaction
 
 
-def agents_for(gate: Gate, channel: Channel) -> list[str]:
+def agents_for(app: App, channel: Channel) -> list[str]:
     """Those that list the channel. A person's own digest-only channel that none lists gets that person's."""
-    config = gate.config
+    config = app.config
     names = {name for name, it in config.channels.items() if place_of(it) == place_of(channel)}
     listing = [name for name, agent in config.agents.items() if names.intersection(agent.channels)]
     person = config.person_with(channel.platform, channel.chat)
     if listing or channel.cards or person is None:
         return listing
     everything = sees_all(config, person.name)
-    return [name for name in config.agents if everything or may_steer(gate, name, person.name)]
+    return [name for name in config.agents if everything or can_manage_agent(app, name, person.name)]
 
 
 def place_of(channel: Channel) -> str:
@@ -32,15 +32,15 @@ def place_of(channel: Channel) -> str:
 class Readers:
     """The operator, at a terminal, who may see everything."""
 
-    def __init__(self, gate: Gate, agents: Collection[str]) -> None:
-        self.gate = gate
-        self.agents = [name for name in gate.config.agents if name in agents]
+    def __init__(self, app: App, agents: Collection[str]) -> None:
+        self.app = app
+        self.agents = [name for name in app.config.agents if name in agents]
 
     def requests(self, tx: Transaction, found: Sequence[Request]) -> list[Request]:
         """Those that they may be shown."""
         return list(found)
 
-    def see_permit(self, permit: Permit) -> bool:
+    def see_permit(self, permit: Override) -> bool:
         return permit.agent in self.agents
 
     def see_trouble(self, to: str) -> bool:
@@ -51,15 +51,15 @@ class Readers:
 class ChatReaders(Readers):
     """A chat sees what is routed to it. A private one also sees all that its person may."""
 
-    def __init__(self, gate: Gate, agents: Collection[str], platform: str, chat: str) -> None:
-        super().__init__(gate, agents)
+    def __init__(self, app: App, agents: Collection[str], platform: str, chat: str) -> None:
+        super().__init__(app, agents)
         self._chat = platform, chat
-        here = [it for it in gate.config.channels.values() if (it.platform, it.chat) == self._chat]
+        here = [it for it in app.config.channels.values() if (it.platform, it.chat) == self._chat]
         self._channels = {it.name for it in here}
         self._cardless = {it.name for it in here if not it.cards}
-        person = gate.config.person_with(platform, chat)
+        person = app.config.person_with(platform, chat)
         self._person = person.name if person else None
-        self._sees_all = bool(person and sees_all(gate.config, person.name))
+        self._sees_all = bool(person and sees_all(app.config, person.name))
         self._rules: dict[str, dict[str, Rule]] = {}
 
     def requests(self, tx: Transaction, found: Sequence[Request]) -> list[Request]:
@@ -68,18 +68,18 @@ class ChatReaders(Readers):
             doubtful -= summaries.with_cards_in(tx, *self._chat, doubtful)
         return [it for it in found if it.number not in doubtful]
 
-    def see_permit(self, permit: Permit) -> bool:
+    def see_permit(self, permit: Override) -> bool:
         if not super().see_permit(permit):
             return False
-        if permit.tool is None or (self._person and may_steer(self.gate, permit.agent, self._person)):
+        if permit.tool is None or (self._person and can_manage_agent(self.app, permit.agent, self._person)):
             return True
         return self._sees_all or not any(
             self._routes_away(rule) and may_name(rule.server, rule.tool, permit.server, permit.tool)
-            for rule in self.gate.config.agents[permit.agent].rules
+            for rule in self.app.config.agents[permit.agent].rules
         )
 
     def see_trouble(self, to: str) -> bool:
-        config = self.gate.config
+        config = self.app.config
         kind, _colon, name = to.partition(":")
         if self._sees_all or to in self._channels:
             return True
@@ -91,8 +91,8 @@ class ChatReaders(Readers):
     def _sees(self, request: Request) -> bool:
         return (
             not self._channels.isdisjoint(request.terms.channels)
-            or bool(self._person and may_see(self.gate, request, self._person))
-            or self._would_come_here(self.gate.config, request)
+            or bool(self._person and can_see(self.app, request, self._person))
+            or self._would_come_here(self.app.config, request)
         )
 
     def _would_come_here(self, config: Config, request: Request) -> bool:

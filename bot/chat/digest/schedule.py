@@ -7,13 +7,13 @@ import msgspec
 from cronsim import CronSim
 from msgspec import Struct
 
-from bot.approvals.gate import Gate
+from bot.app import App
 from bot.chat.digest.message import post_to_channel
 from bot.chat.digest.period import Edge, Period
 from bot.chat.digest.readers import agents_for, place_of
 from bot.config.model import Channel
-from storage import marks, messages
-from storage.transaction import Transaction
+from storage import kv, messages
+from storage.engine.transaction import Transaction
 
 NEXT = "digest next"  # the earliest time that one is due, and the settings that it follows from
 PLANS = "digest plans"
@@ -27,40 +27,40 @@ class Plan(Struct, frozen=True):
     last: str | None = None  # the key of the digest before
 
 
-def destinations(gate: Gate) -> dict[str, Channel]:
+def destinations(app: App) -> dict[str, Channel]:
     """By place. Without `digest.channels` that is all of them, less the card channels that no agent lists."""
-    config = gate.config
+    config = app.config
     names = config.digest.channels if config.digest else tuple(config.channels)
     chosen = len(names) < len(config.channels)
     channels = (config.channels[name] for name in reversed(names))
-    return {place_of(it): it for it in channels if chosen or not it.cards or agents_for(gate, it)}
+    return {place_of(it): it for it in channels if chosen or not it.cards or agents_for(app, it)}
 
 
-async def send_if_due(gate: Gate) -> None:
-    mark = await gate.db.peek(lambda tx: marks.get(tx, NEXT))
-    if mark is None and gate.config.digest is None:
+async def send_if_due(app: App) -> None:
+    mark = await app.db.read_on_loop(lambda tx: kv.get(tx, NEXT))
+    if mark is None and app.config.digest is None:
         return
-    if mark is None or mark.text != gate.config.revision or mark.number <= gate.clock.now():
-        await gate.db.write(lambda tx: _advance(tx, gate))
+    if mark is None or mark.text != app.config.revision or mark.number <= app.clock.now():
+        await app.db.write(lambda tx: _advance(tx, app))
 
 
-def _advance(tx: Transaction, gate: Gate) -> None:
-    config, stored = gate.config, marks.get(tx, PLANS)
+def _advance(tx: Transaction, app: App) -> None:
+    config, stored = app.config, kv.get(tx, PLANS)
     if config.digest is None:
-        marks.drop(tx, NEXT)
-        marks.drop(tx, PLANS)
+        kv.drop(tx, NEXT)
+        kv.drop(tx, PLANS)
         return
     before = msgspec.json.decode(stored.text, type=dict[str, Plan]) if stored else {}
     now, plans = Edge.now(tx), {}
-    for place, channel in destinations(gate).items():
+    for place, channel in destinations(app).items():
         timing, due = f"{config.digest.cron} {channel.timezone}", _next(config.digest.cron, channel, tx.now)
         plan = before.get(place) or Plan(timing, due, now)
         if plan.due <= tx.now:
             period = Period(_withdraw_unsent(tx, plan.last) or plan.start, now)
-            plan = Plan(timing, due, now, post_to_channel(tx, gate, channel, period, plan.due).key)
+            plan = Plan(timing, due, now, post_to_channel(tx, app, channel, period, plan.due).key)
         plans[place] = plan if plan.timing == timing else Plan(timing, due, plan.start, plan.last)
-    marks.put(tx, PLANS, text=msgspec.json.encode(plans).decode())
-    marks.put(tx, NEXT, min((plan.due for plan in plans.values()), default=NEVER), config.revision)
+    kv.put(tx, PLANS, text=msgspec.json.encode(plans).decode())
+    kv.put(tx, NEXT, min((plan.due for plan in plans.values()), default=NEVER), config.revision)
 
 
 def _next(cron: str, channel: Channel, now: float) -> float:

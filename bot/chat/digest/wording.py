@@ -7,33 +7,33 @@ from functools import cache
 from typing import TypeVar
 
 from adapters.content import Block, Code, Line, Quoted, Span, Words, line
-from bot.approvals.gate import Gate
-from bot.approvals.health import Trouble
-from bot.approvals.record.suggestions import Suggestion
+from bot.app import App
+from bot.audit.suggestions import Suggestion
 from bot.chat.digest.facts import Facts
-from bot.chat.language import Gettext
-from bot.chat.outcome import outcome
-from bot.chat.text import DOTS, display_name, duration, joined, quoted, tool_of
-from storage.records import Permit, Request
+from bot.ops.health import Trouble
+from bot.presentation.language import Gettext
+from bot.presentation.status import outcome
+from bot.presentation.text import DOTS, display_name, duration, joined, quoted, tool_of
+from storage.models import Override, Request
 
 T = TypeVar("T")
-LONGEST_NAME = 40
-LONGEST_TEXT = 70
-LONGEST_RULE = 300
+MAX_NAME_LENGTH = 40
+MAX_TEXT_LENGTH = 70
+MAX_RULE_LENGTH = 300
 
 
 class Wording:
     def __init__(
         self,
         _: Gettext,
-        gate: Gate,
+        app: App,
         facts: Facts,
         zone: tzinfo,
         excerpt: Callable[[str, int], Quoted] = quoted,
     ) -> None:
         self._excerpt = cache(excerpt)
         self._gettext = _
-        self._gate = gate
+        self._app = app
         self._facts = facts
         self._zone = zone
 
@@ -106,9 +106,9 @@ class Wording:
         return [Words(before + _("Audit head:") + " "), Quoted(head)] if head else []
 
     def _request(self, request: Request, *after: Span | str) -> Line:
-        tool = self._excerpt(request.flow or tool_of(request), LONGEST_NAME)
+        tool = self._excerpt(request.flow or tool_of(request), MAX_NAME_LENGTH)
         summary = request.terms.summary
-        call = Quoted(f"{tool.text}: {self._excerpt(summary, LONGEST_TEXT).text}") if summary else tool
+        call = Quoted(f"{tool.text}: {self._excerpt(summary, MAX_TEXT_LENGTH).text}") if summary else tool
         return line(f"{DOTS[request.risk]} #{request.number} · {request.agent} · ", call, " · ", *after)
 
     def _waiting(self, request: Request) -> Line:
@@ -130,23 +130,23 @@ class Wording:
         return line(f"{agent}: {', '.join(said)}")
 
     def _decision(self, request: Request) -> Line:
-        return self._request(request, outcome(self._gettext, self._gate, request))
+        return self._request(request, outcome(self._gettext, self._app, request))
 
     def _failure(self, request: Request) -> Line:
         _, note = self._gettext, request.outcome_note
-        return self._request(request, self._excerpt(note, LONGEST_NAME) if note else _("the call failed"))
+        return self._request(request, self._excerpt(note, MAX_NAME_LENGTH) if note else _("the call failed"))
 
     def _unspent(self, request: Request) -> Line:
         _, left = self._gettext, request.expires_at - self._facts.now
         still = _("may still run for {time}").format(time=duration(_, left))
         return self._request(request, still if left > 0 else _("the approval has lapsed"))
 
-    def _permit(self, permit: Permit) -> Line:
+    def _permit(self, permit: Override) -> Line:
         _ = self._gettext
         what: Span
         if permit.kind == "grant":
             names = dict.fromkeys(filter(None, [permit.server, permit.tool, permit.scope_name]))
-            what = self._excerpt(" › ".join(names), LONGEST_TEXT)
+            what = self._excerpt(" › ".join(names), MAX_TEXT_LENGTH)
         elif permit.kind == "mode":
             what = Words(_("Mode {mode}").format(mode=permit.mode))
         else:
@@ -161,12 +161,14 @@ class Wording:
         _ = self._gettext
         undelivered = _("{n} undelivered").format(n=trouble.count)
         return line(
-            self._excerpt(trouble.to, LONGEST_NAME), f" · {undelivered} · ", self._excerpt(trouble.error, 120)
+            self._excerpt(trouble.to, MAX_NAME_LENGTH),
+            f" · {undelivered} · ",
+            self._excerpt(trouble.error, 120),
         )
 
     def _suggestion(self, suggestion: Suggestion) -> list[Block]:
         _, (agent, rule, approvals) = self._gettext, suggestion
         lead = _("Approved {n} times and never denied. This rule for {agent} would stop the asking:")
-        whole = self._excerpt(rule, LONGEST_RULE).text == rule
+        whole = self._excerpt(rule, MAX_RULE_LENGTH).text == rule
         shown = Code(rule, "yaml") if whole else Code(f"nodgate policy {agent} --suggest", "bash")
         return [line(), line("💡 " + lead.format(n=approvals, agent=agent)), shown]

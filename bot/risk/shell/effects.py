@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from bot.risk.model import CHANGES_HOOKS, N_, TOUCHES_NODGATE, Category, Risk
+from bot.i18n import N_
+from bot.risk.model import CHANGES_HOOKS, TOUCHES_NODGATE, Category, Risk
 
 
 @dataclass(frozen=True, slots=True, eq=False)

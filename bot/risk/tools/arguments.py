@@ -6,10 +6,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from bot.i18n import N_
 from bot.risk.budget import spend
 from bot.risk.http import assess_fetch
 from bot.risk.masking.shapes import holds_token
-from bot.risk.model import N_, Part, Reason, Risk
+from bot.risk.model import Part, Reason, Risk
 from bot.risk.paths import Site, normalise, reading, writing
 from bot.risk.shell import assess_command
 from bot.risk.sql import assess_sql

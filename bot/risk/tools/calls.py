@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from bot.i18n import N_
 from bot.risk.budget import spend
-from bot.risk.model import N_, UNPARSED, Call, Part, Reason, Risk, Scope
+from bot.risk.model import UNPARSED, Call, Part, Reason, Risk, Scope
 from bot.risk.paths import Site
 from bot.risk.tools.arguments import found_in, moved
 from bot.risk.tools.catalogue import FOLDER, Tool, built_in, subject_names, switch_of

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from bot.i18n import N_
 from bot.risk.filenames import is_disposable
-from bot.risk.model import CHANGES_HOOKS, N_, UNPARSED, Call, Category, Part, Reason, Risk, Scope
+from bot.risk.model import CHANGES_HOOKS, UNPARSED, Call, Category, Part, Reason, Risk, Scope
 from bot.risk.paths import Site, is_broad, is_inside, normalise, reading, writing
 from bot.risk.shell import assess_command
 from bot.risk.sql import assess_sql

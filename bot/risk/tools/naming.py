@@ -4,7 +4,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from bot.risk.model import N_, TOUCHES_NODGATE, Category, Risk
+from bot.i18n import N_
+from bot.risk.model import TOUCHES_NODGATE, Category, Risk
 from bot.risk.values import words_of
 
 

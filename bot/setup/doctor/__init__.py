@@ -1,22 +1,22 @@
-"""`nodgate doctor`. It opens no `Gate`, since that would create, upgrade and tighten what it finds."""
+"""`nodgate doctor`. It opens no `App`, since that would create, upgrade and tighten what it finds."""
 
 import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import closing
 
-from bot.approvals import health
 from bot.config.errors import ConfigError
 from bot.config.load import load_config
 from bot.config.model import Config
 from bot.config.settings import Settings
+from bot.ops import health
 from bot.risk.masking import Masker
 from bot.setup import servers
 from bot.setup.doctor import chats, files, receivers
 from bot.setup.doctor.findings import Finding
 from storage import messages, webhooks
-from storage.database import Database
+from storage.engine.database import Database
 from storage.errors import Unavailable
-from storage.upkeep import inspection
+from storage.maintenance import inspection
 from storage.vault import LOCKED, Vault
 from storage.vault.keys import MasterKeys
 

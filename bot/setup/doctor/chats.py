@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from adapters import PLATFORMS
-from adapters.events import Answer, Place, Sender
+from adapters.events import Place, Sender, Toast
 from adapters.interface import Adapter, DeliveryError, Platform
-from bot.approvals.health import ServerHealth
 from bot.config.model import Channel, Config
 from bot.config.settings import Settings
+from bot.ops.health import ServerHealth
 from bot.setup import bots, servers
 from bot.setup.doctor.findings import Finding
-from storage.database import Database
+from storage.engine.database import Database
 from storage.vault import SHARED, Vault
 
 LISTEN_TIME = 4
@@ -37,8 +37,8 @@ class Eavesdropper:
     def connected(self) -> None:
         pass
 
-    def try_again(self, place: Place) -> Answer:
-        return Answer("")
+    def try_again(self, place: Place) -> Toast:
+        return Toast("")
 
     async def tapped(self, event: object) -> Any:
         self.stuck = True
@@ -95,7 +95,7 @@ async def _check_bot(
         async with bots.opened(settings, job.platform, job.secrets) as (adapter, me):
             chats = [await _check_chat(adapter, me, channel) for channel in job.channels.values()]
             try:
-                await adapter.check_rivals()
+                await adapter.check_exclusive()
                 if running:
                     _check_reports(job.platform, me, running)
                 elif not await _listen_for_rivals(adapter, db):
@@ -125,12 +125,12 @@ def _check_reports(platform: Platform, me: Sender, running: Sequence[ServerHealt
 
 async def _listen_for_rivals(adapter: Adapter, db: Database) -> bool:
     """A second poller shows only to one that polls. False if a waiting event kept us from polling on."""
-    if type(adapter).check_rivals is Adapter.check_rivals:
+    if type(adapter).check_exclusive is Adapter.check_exclusive:
         return True  # this platform reports no rival: it shares events out, so listening would take some
     eavesdropper = Eavesdropper()
     listening = asyncio.create_task(adapter.listen(eavesdropper))
-    for _ in range(int(LISTEN_TIME / servers.GLANCE)):
-        await asyncio.wait([listening], timeout=servers.GLANCE)
+    for _ in range(int(LISTEN_TIME / servers.POLL_INTERVAL)):
+        await asyncio.wait([listening], timeout=servers.POLL_INTERVAL)
         ours = bool(servers.running(db))  # one that has started meanwhile is no rival
         if ours or listening.done() or eavesdropper.stuck:
             break

@@ -9,10 +9,10 @@ from datetime import UTC, datetime, timedelta
 
 from cryptography import x509
 
+from bot.agent.credentials import is_loopback
 from bot.config.settings import Settings
-from bot.runtimes.credentials import is_loopback
 from bot.setup.doctor.findings import Finding
-from storage.upkeep.inspection import sqlite_file
+from storage.maintenance.inspection import sqlite_file
 
 OTHERS = stat.S_IRWXG | stat.S_IRWXO
 OTHERS_WRITE = stat.S_IWGRP | stat.S_IWOTH

@@ -100,8 +100,8 @@ class WebApi:
         return {"bot": {"id": args["bot"], "app_id": bot.app_id, "user_id": bot.id, "name": bot.name}}
 
     def apps_connections_open(self, bot, args):
-        self._tickets[ticket := secrets.token_hex(8)] = bot
-        return {"url": f"{self.slack.origin.replace('http', 'ws')}/link/{ticket}"}
+        self._tickets[approval := secrets.token_hex(8)] = bot
+        return {"url": f"{self.slack.origin.replace('http', 'ws')}/link/{approval}"}
 
     def chat_postMessage(self, bot, args):
         channel, ts = self._joined(channel_of(args["channel"])), self.stamp()

@@ -1,0 +1,201 @@
+"""Passes JSON-RPC lines between an MCP client and its server, holding each `tools/call` until it is decided.
+
+It needs no SDK and takes no part in the handshake, so one relay serves both versions of the protocol.
+"""
+
+import itertools
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import IO
+
+from bot.agent.approval import ApprovalRequest
+from bot.agent.client import Client, ServerError
+from bot.agent.mcp.calls import Calls
+from bot.agent.verbatim_json import Json, dig, dumps, fingerprint, loads
+
+PARSE_ERROR, INVALID_REQUEST, INVALID_PARAMS = -32700, -32600, -32602
+MEMBERS = {"jsonrpc", "id", "method", "params", "result", "error"}
+MAX_HELD = 500  # each has a thread
+POLL = 5  # seconds between progress notifications
+CONTINUE_WITHIN = 600  # seconds for the client to supply the input that an approved call asked for
+
+
+class Pipe:
+    """Whole lines from many threads. If the reader has gone, its other pipe ends the proxy."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+        self.lock = threading.RLock()
+
+    def write(self, line: bytes) -> None:
+        with self.lock, suppress(OSError, ValueError):
+            self._stream.write(line)
+            self._stream.flush()
+
+    def send(self, message: Json) -> None:
+        self.write(dumps(message) + b"\n")
+
+    def close(self) -> None:
+        with self.lock, suppress(OSError):
+            self._stream.close()
+
+
+class _Cancelled(Exception):
+    pass
+
+
+class Relay:
+    def __init__(self, client: Client, calls: Calls, to_client: Pipe, to_server: Pipe) -> None:
+        self._client, self._calls = client, calls
+        self._to_client, self._to_server = to_client, to_server
+        self._held: dict[object, ApprovalRequest] = {}  # by JSON-RPC id; whoever pops a call settles it
+        self._sent: dict[object, tuple[str, ApprovalRequest | None]] = {}  # the method, and a call's approval
+        self._unfinished: dict[
+            str, tuple[ApprovalRequest, float]
+        ] = {}  # approved calls that asked for more input
+        self._errands: set[threading.Thread] = set()
+
+    def from_client(self, line: bytes) -> None:
+        """What goes on is what we parsed, written afresh, so the server cannot read another call into it."""
+        try:
+            message = loads(line)
+            dumps(message)
+        except ValueError as error:
+            self._refuse(None, PARSE_ERROR, f"This is not valid JSON: {error}")
+            return
+        id_, method = dig(message, "id"), dig(message, "method")
+        if not (isinstance(message, dict) and message.keys() <= MEMBERS and isinstance(method, str | None)):
+            self._refuse(id_, INVALID_REQUEST, "Send one JSON-RPC message on each line, and no batches")
+        elif method == "notifications/cancelled":
+            if not self._cancel(dig(message, "params", "requestId")):
+                self._to_server.send(message)
+        elif not method or ("id" not in message and method != "tools/call"):  # an answer or a notification
+            self._to_server.send(message)
+        elif not _is_id(id_) or id_ in self._held or id_ in self._sent:
+            self._refuse(id_, INVALID_REQUEST, "A request needs an id that is not in use")
+        elif method == "tools/call":
+            self._call(message)
+        else:
+            self._forward(message)
+
+    def from_server(self, line: bytes) -> None:
+        with suppress(ValueError):
+            message = loads(line)
+            if _is_id(id_ := dig(message, "id")) and "method" not in message:
+                method, approval = self._sent.pop(id_, ("", None))
+                self._calls.learn(method, message.get("result"))
+                if approval:
+                    self._answered(approval, message.get("result"))
+        self._to_client.write(line)
+
+    def close(self) -> None:
+        for id_ in list(self._held):
+            if self._cancel(id_):
+                self._deny(id_, "nodgate: the MCP connection is closing.")
+
+    def finish(self, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        for errand in filter(threading.Thread.is_alive, self._errands.copy()):
+            errand.join(max(0, deadline - time.monotonic()))
+
+    def _call(self, message: Json) -> None:
+        id_, params = message["id"], message.get("params")
+        try:
+            submission = self._calls.submission(params)
+        except ValueError as error:
+            self._refuse(id_, INVALID_PARAMS, str(error))
+            return
+        continues = dig(params, "requestState") is not None or dig(params, "inputResponses") is not None
+        earlier, until = (
+            self._unfinished.pop(_round(submission, params), (None, 0)) if continues else (None, 0)
+        )
+        if time.monotonic() < until:
+            self._forward(message, earlier)
+        elif len(self._held) >= MAX_HELD:
+            self._deny(id_, f"nodgate: {MAX_HELD} calls are waiting already.")
+        else:
+            approval = self._held[id_] = ApprovalRequest(self._client, submission)
+            self._errand(self._hold, message, approval)
+
+    def _hold(self, message: Json, approval: ApprovalRequest) -> None:
+        id_, token, steps = (
+            message["id"],
+            dig(message, "params", "_meta", "progressToken"),
+            itertools.count(1),
+        )
+
+        def waiting(_outage: ServerError | None) -> None:
+            if self._held.get(id_) is not approval:
+                raise _Cancelled
+            if token is not None:
+                text = f"Waiting for approval of {approval.name}"
+                # Tiny steps: progress must rise, and the tool's own comes after ours.
+                progress = {"progressToken": token, "progress": next(steps) / 1e9, "message": text}
+                self._to_client.send(
+                    {"jsonrpc": "2.0", "method": "notifications/progress", "params": progress}
+                )
+
+        try:
+            approval.decide(waiting, poll=POLL, persist=True)
+            if approval.status == "approved" and self._held.get(id_) is approval:
+                approval.spend()
+            refusal = None if approval.status == "approved" else approval.ending
+        except Exception as error:
+            cause = error if isinstance(error, ServerError) else type(error).__name__
+            refusal = f"nodgate could not get this call approved. {cause}"
+        with self._to_server.lock:  # so that a cancellation either stops the call or follows it
+            if self._held.get(id_) is not approval or self._held.pop(id_, None) is not approval:
+                return
+            if not refusal:
+                self._forward(message, approval)
+                return
+        self._deny(id_, refusal)
+
+    def _forward(self, message: Json, approval: ApprovalRequest | None = None) -> None:
+        self._sent[message["id"]] = (message["method"], approval)
+        self._to_server.send(message)
+
+    def _cancel(self, id_: object) -> bool:
+        """Whether the call was still ours to stop."""
+        approval = self._held.pop(id_, None) if _is_id(id_) else None
+        if approval and approval.id:  # without an id, the call's own thread withdraws it on getting one
+            self._errand(approval.withdraw)
+        return approval is not None
+
+    def _answered(self, approval: ApprovalRequest, result: object) -> None:
+        if dig(result, "resultType") == "input_required":  # the client will send this same call again
+            self._unfinished[_round(approval.submission, result)] = (
+                approval,
+                time.monotonic() + CONTINUE_WITHIN,
+            )
+        else:
+            self._errand(approval.report, result is not None and not dig(result, "isError"))
+
+    def _errand(self, work: Callable[..., None], *arguments: object) -> None:
+        def attempt() -> None:
+            with suppress(ServerError):
+                work(*arguments)
+            self._errands.discard(thread)
+
+        thread = threading.Thread(target=attempt, daemon=True)
+        self._errands.add(thread)
+        thread.start()
+
+    def _deny(self, id_: object, why: str) -> None:
+        content = [{"type": "text", "text": f"{why}\nThe call was not run."}]
+        result = {"content": content, "isError": True, "resultType": "complete"}
+        self._to_client.send({"jsonrpc": "2.0", "id": id_, "result": result})
+
+    def _refuse(self, id_: object, code: int, why: str) -> None:
+        error = {"code": code, "message": f"{why}."}
+        self._to_client.send({"jsonrpc": "2.0", "id": id_ if _is_id(id_) else None, "error": error})
+
+
+def _round(submission: Json, carrier: object) -> str:
+    return fingerprint([submission["tool"], submission["arguments"], dig(carrier, "requestState")])
+
+
+def _is_id(value: object) -> bool:
+    return isinstance(value, str | int | float) and not isinstance(value, bool)

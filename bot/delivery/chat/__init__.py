@@ -1,0 +1,1 @@
+"""Sends the outbox's messages to chats, with one connection for each bot."""

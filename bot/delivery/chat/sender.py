@@ -1,0 +1,178 @@
+"""Takes one bot's messages to their chats, and tries again until they arrive."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from dataclasses import replace
+
+from adapters.events import Place
+from adapters.interface import Action, Adapter, DeliveryError
+from bot.app import SERVER
+from bot.chat.bot import Bot
+from bot.chat.compose import compose
+from bot.config.model import DAY
+from bot.delivery import retries
+from bot.delivery.chat import backlog
+from bot.delivery.chat.next_send import look
+from bot.delivery.chat.rate_limiter import Acts, RateLimiter
+from bot.presentation.post import Post
+from bot.requests import outbox
+from storage import audit, messages
+from storage.engine.transaction import Transaction
+from storage.errors import Unavailable
+from storage.models import Message
+
+log = logging.getLogger(__name__)
+
+SEND_TIME = 60
+LEASE = SEND_TIME + 10
+POLL_INTERVAL = 0.05  # between looks at a chat that is held back, however many cards pour in
+
+
+class ChatSender:
+    def __init__(self, bot: Bot, adapter: Adapter, on_duty: Callable[[], bool]) -> None:
+        self._bot = bot
+        self._app = bot.app
+        self._adapter = adapter
+        self._on_duty = on_duty
+
+    async def step(self, chat: str) -> float | None:
+        """Makes one call to the platform, if one can be made. Says when to come again."""
+        db = self._app.db
+        lane, pace = (
+            messages.ChatQueue(self._bot.platform.name, self._bot.scopes, chat),
+            RateLimiter(self._bot, chat),
+        )
+        outlook = await db.read(lambda tx: look(tx, self._bot, lane, pace))
+        if outlook.message:
+            with self._bot.posting(chat):
+                return await self._deliver(outlook.message, lane, pace)
+        line_at = None
+        if outlook.held_back or outlook.has_backlog_line:
+            line_at = await db.write(lambda tx: backlog.update(tx, self._bot, lane, outlook.at_limit))
+            await asyncio.sleep(POLL_INTERVAL)
+        return min(filter(None, [outlook.again_at, line_at]), default=None)
+
+    async def _deliver(self, message: Message, lane: messages.ChatQueue, pace: RateLimiter) -> float | None:
+        app, now = self._app, self._app.clock.now()
+        acts: Acts = []
+        try:
+            post = await app.db.read(lambda tx: compose(tx, app, message))
+            if post is None or (message.message_id and message.bot != self._bot.id):
+                return await app.db.write(lambda tx: _put_off(tx, message, None))
+            channel = app.config.channels.get(message.channel or "")
+            morning = channel.quiet_until(now) if channel and not message.message_id else None
+            if morning and morning < post.keeps_until:
+                return await app.db.write(lambda tx: _put_off(tx, message, morning))
+            if morning:
+                post = replace(post, card=replace(post.card, silent=True))
+
+            uploads = message.uploaded < len(post.files)
+            action: Action = "edit" if message.message_id else "upload" if uploads else "send"
+            claim = await app.db.write(
+                lambda tx: _claim(tx, message, pace, action) if self._on_duty() else None
+            )
+            if claim is None or isinstance(claim, float):
+                return claim
+            if not self._on_duty():  # the commit may have taken any time
+                return None
+            acts = claim
+            async with asyncio.timeout(SEND_TIME):
+                message_id = await self._act(action, message, post)
+        except Unavailable:
+            raise
+        except Exception as cause:
+            error = cause if isinstance(cause, DeliveryError) else _unexpected(cause)
+            await app.db.write_retrying(lambda tx: self._failed(tx, message, lane, pace, acts, error))
+            return now
+        await app.db.write_retrying(lambda tx: self._arrived(tx, message, pace, acts, action, message_id))
+        return now
+
+    async def _act(self, action: Action, message: Message, post: Post) -> str | None:
+        place = Place(message.chat, message.topic)
+        if message.message_id:
+            await self._adapter.edit(place, message.message_id, post.card)
+        elif action == "upload":
+            await self._adapter.upload(place, post.files[message.uploaded], silent=True)
+        else:
+            return await self._adapter.send(place, post.card)
+        return None
+
+    def _arrived(
+        self,
+        tx: Transaction,
+        sent: Message,
+        pace: RateLimiter,
+        acts: Acts,
+        action: Action,
+        message_id: str | None,
+    ) -> None:
+        pace.done(tx, acts)
+        if message_id:
+            outbox.record_copy(tx, sent.key, self._bot.id, message_id, stale=False)
+            if sent.kind == "card":
+                audit.record(tx, "card.sent", SERVER, sent.request, channel=sent.channel, via=sent.platform)
+        if message := messages.get(tx, sent.key):
+            more = action == "upload" or message.version != sent.version
+            done = {"leased": False, "attempts": 0, "error": None, "due_at": tx.now if more else None}
+            messages.change(tx, message, uploaded=sent.uploaded + (action == "upload"), **done)
+
+    def _failed(
+        self,
+        tx: Transaction,
+        message: Message,
+        lane: messages.ChatQueue,
+        pace: RateLimiter,
+        acts: Acts,
+        error: DeliveryError,
+    ) -> None:
+        pace.done(tx, acts)
+        if error.moved_to:
+            log.warning("Chat %s has become %s. Change it in the config.", message.chat, error.moved_to)
+            return messages.move_chat(tx, lane, error.moved_to)
+        if error.gone and message.message_id:
+            # A pending card is posted again. Nothing else is.
+            due_at = tx.now if message.kind == "card" else None
+            return messages.change(tx, message, leased=False, message_id=None, uploaded=0, due_at=due_at)
+        if error.retry_after is not None:
+            pace.hold(tx, error.retry_after)
+            return messages.change(tx, message, leased=False, due_at=tx.now)
+
+        problem, attempts = self._app.masker.text(str(error))[:500], message.attempts + 1
+        if problem != message.error:
+            log.warning("Could not deliver to %s %s: %s", message.platform, message.chat, problem)
+            if message.kind == "card":
+                audit.record(
+                    tx, "card.failed", SERVER, message.request, channel=message.channel, error=problem
+                )
+        # An unsent card is tried for as long as its request waits. The rest loses its worth in time.
+        waits = message.kind == "card" and message.message_id is None
+        hopeless = attempts > len(retries.CHAT_REFUSED) if error.permanent else attempts * 60 > DAY
+        wait = retries.delay(retries.CHAT_REFUSED if error.permanent else retries.CHAT, attempts)
+        due_at = None if hopeless and not waits else tx.now + wait
+        return messages.change(tx, message, leased=False, attempts=attempts, error=problem, due_at=due_at)
+
+
+def _claim(tx: Transaction, seen: Message, pace: RateLimiter, action: Action) -> Acts | float:
+    """Leases a message and counts the act, or says when to look again."""
+    message = messages.get(tx, seen.key)
+    if message is None or (message.version, message.due_at) != (seen.version, seen.due_at):
+        return tx.now
+    if wait := pace.wait(tx, action, message.channel):
+        return tx.now + wait
+    messages.change(tx, message, leased=True, due_at=tx.now + LEASE)
+    return pace.take(tx, action, message.channel)
+
+
+def _put_off(tx: Transaction, seen: Message, until: float | None) -> float:
+    message = messages.get(tx, seen.key)
+    if message and (message.version, message.due_at) == (seen.version, seen.due_at):
+        messages.change(tx, message, leased=False, due_at=until)
+    return tx.now
+
+
+def _unexpected(cause: Exception) -> DeliveryError:
+    if isinstance(cause, TimeoutError):
+        return DeliveryError("The platform did not answer.")
+    log.error("A message could not be worded or sent.", exc_info=cause)
+    return DeliveryError(f"nodgate failed with {type(cause).__name__}. Its log has more.", permanent=True)

@@ -1,0 +1,93 @@
+"""One signed POST, by Standard Webhooks."""
+
+import errno
+import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from datetime import UTC, datetime
+from functools import partial
+from typing import NamedTuple
+
+import aiohttp
+import standardwebhooks
+from yarl import URL
+
+from bot.delivery.webhooks import url_guard
+from bot.delivery.webhooks.url_guard import Networks
+
+ATTEMPT_TIME = 10
+PER_HOST = 64  # connections, across instances
+_BARRED = errno.ENOPROTOOPT  # no connection fails with this by itself, and only the number survives aiohttp
+
+
+class Destination(NamedTuple):
+    url: str
+    secret: str
+    allowed: Networks | None = None  # the networks allowed beside public HTTPS; None for the operator's own
+
+
+class NotReached(Exception):
+    """Says why, but never names the address, which may hold a secret."""
+
+
+class Barred(NotReached):
+    """The address is not one that we may send to."""
+
+
+class Poster:
+    def __init__(self) -> None:
+        # One pool for each rule, so that no connection is used under a rule that did not admit it.
+        self._pools: dict[tuple[Networks | None, bool], aiohttp.ClientSession] = {}
+
+    @asynccontextmanager
+    async def post(
+        self, to: Destination, event_id: str, body: bytes
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
+        if to.allowed is not None and (problem := url_guard.problem_with(to.url, to.allowed)):
+            raise Barred(problem)
+        now = datetime.now(UTC)  # the receiver compares it with its own clock
+        headers = {
+            "content-type": "application/json",
+            "webhook-id": event_id,
+            "webhook-timestamp": str(int(now.timestamp())),
+            "webhook-signature": standardwebhooks.Webhook(to.secret).sign(event_id, now, body.decode()),
+        }
+        try:
+            url = URL(to.url)
+            pool = self._pool(to.allowed, url.scheme == "https")
+            async with pool.post(url, data=body, headers=headers, allow_redirects=False) as response:
+                yield response
+        except TimeoutError:
+            raise NotReached(f"The receiver did not answer in {ATTEMPT_TIME} s.") from None
+        except (aiohttp.ClientError, ValueError) as error:
+            if isinstance(error, OSError) and error.errno == _BARRED:
+                raise Barred(url_guard.RULE) from None
+            raise NotReached(f"The receiver could not be reached ({type(error).__name__}).") from None
+
+    async def close(self) -> None:
+        for pool in self._pools.values():
+            await pool.close()
+
+    def _pool(self, allowed: Networks | None, secure: bool) -> aiohttp.ClientSession:
+        if (allowed, secure) not in self._pools:
+            connector = (
+                aiohttp.TCPConnector(limit=0)
+                if allowed is None
+                else aiohttp.TCPConnector(
+                    limit=0, limit_per_host=PER_HOST, socket_factory=partial(_socket, allowed, secure)
+                )
+            )
+            self._pools[allowed, secure] = aiohttp.ClientSession(
+                connector=connector,
+                cookie_jar=aiohttp.DummyCookieJar(),
+                timeout=aiohttp.ClientTimeout(total=ATTEMPT_TIME, ceil_threshold=2 * ATTEMPT_TIME),
+            )
+        return self._pools[allowed, secure]
+
+
+def _socket(allowed: Networks, secure: bool, info: aiohttp.AddrInfoType) -> socket.socket:
+    """Sees the very address that will be dialled, so a name cannot pass as one and lead to another."""
+    family, kind, protocol, _, address = info
+    if not url_guard.may_connect(address[0], allowed, secure=secure):
+        raise OSError(_BARRED, url_guard.RULE)
+    return socket.socket(family, kind, protocol)

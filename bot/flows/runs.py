@@ -1,0 +1,135 @@
+"""Running a declared flow, and withdrawing a run. A run is an ordinary request."""
+
+import asyncio
+from typing import Annotated, Any
+
+from msgspec import UNSET, Meta, Struct, UnsetType
+from msgspec.structs import replace
+
+from bot import exact_json
+from bot.app import App
+from bot.config.model import Flow
+from bot.errors import ClientError, already_terminal
+from bot.flows import forms
+from bot.flows.confirmation import Done, Step, in_two_steps
+from bot.requests import agent_actions, intake
+from bot.requests.redaction import RedactedSubmission
+from bot.requests.submission import call_of
+from bot.requests.summary import summarise
+from storage.engine.transaction import Transaction
+from storage.models import Request, Status, Token
+
+
+class Confirmation(Struct, forbid_unknown_fields=True):
+    confirm_text: str | None = None
+
+
+class RunInput(Confirmation):
+    fields: dict[str, Any] = {}
+    reason: Annotated[str, Meta(max_length=4000)] | None = None
+
+
+class Caller(Struct):
+    agent: str
+    instance: str | None
+    person: str | None
+
+    @classmethod
+    def of(cls, token: Token) -> "Caller":
+        return cls(token.subject, token.instance, token.person)
+
+
+class RunAnswer(Struct):
+    """The run's own fields come only with the second step."""
+
+    summary: str
+    confirm_text: str
+    caller: Caller
+    confirmed: bool = False
+    missing_declared_fields: list[str] | UnsetType = UNSET
+    id: str | UnsetType = UNSET
+    number: int | UnsetType = UNSET
+    status: Status | UnsetType = UNSET
+    note: str | UnsetType = UNSET
+
+
+def offered(app: App, token: Token) -> dict[str, Flow]:
+    flows = app.config.flows
+    return {name: it for name, it in flows.items() if it.agents is None or token.subject in it.agents}
+
+
+def named(app: App, token: Token, name: str) -> Flow:
+    flows = offered(app, token)
+    if name not in flows:
+        message = f"There is no such flow. This agent's flows are: {', '.join(flows) or 'none'}."
+        raise ClientError("not_found", "flow_not_found", message)
+    return flows[name]
+
+
+async def run(app: App, token: Token, flow: Flow, given: RunInput) -> tuple[RunAnswer, bool]:
+    """The answer, and whether this call made the run."""
+    fields = forms.filled(flow, given.fields)
+    body: dict[str, Any] = {"tool": flow.name, "arguments": fields}
+    if given.reason:
+        body["agent_reasoning"] = given.reason
+    summary = await asyncio.to_thread(_summary, app, token, flow, body)  # masking megabytes takes a while
+
+    async def submit(key: str) -> Done:
+        receipt = await intake.submit(app, token, exact_json.encode(body), key, flow=flow)
+        return Done(receipt.request, receipt.new)
+
+    subject = ["run", repr(flow), flow.webhook, body]  # its repr leaves out the address
+    step = await in_two_steps(app, token, subject, given.confirm_text, submit)
+    missing = [name for name in flow.fields if name not in fields]
+    answer = replace(_answer(token, summary, step), missing_declared_fields=missing)
+    return answer, bool(step.done and step.done.new)
+
+
+async def withdraw(app: App, token: Token, run_id: str, given: Confirmation) -> RunAnswer:
+    def find(tx: Transaction) -> Request:
+        request = agent_actions.own_request(tx, token, run_id)
+        if request.flow is None:
+            raise ClientError("not_found", "run_not_found", "That request is not a flow's run.")
+        check_submitter(token, request)
+        return request
+
+    async def cancel(_: str) -> Done:
+        return Done(await app.db.write(lambda tx: agent_actions.cancel(tx, app, find(tx))), new=False)
+
+    request = await app.db.read_on_loop(find)
+    if request.status != "pending" and not given.confirm_text:
+        raise already_terminal(request)
+    summary = (
+        f"Withdraw run #{request.number} of {request.flow}: {request.terms.summary}\n"
+        "Nobody can approve it afterwards. Nothing that was already sent or done is taken back."
+    )
+    step = await in_two_steps(app, token, ["withdraw", request.id], given.confirm_text, cancel)
+    return _answer(token, summary, step)
+
+
+def check_submitter(token: Token, request: Request) -> None:
+    """Several people's tokens may stand for one agent. A run is for its own submitter to take back."""
+    if request.flow and token.person != request.requester:
+        raise ClientError("authorization", "not_submitter", "Only whoever submitted a run may withdraw it.")
+
+
+def _summary(app: App, token: Token, flow: Flow, body: dict[str, Any]) -> str:
+    pii = app.config.agents[token.subject].scan.pii
+    shown = RedactedSubmission(app, exact_json.encode(body).decode(), body, pii=pii).body
+    lines = [f"Run {flow.name}: {summarise(call_of(shown), flow)}"]
+    # As JSON, so that a value cannot pass for another line.
+    lines += [f"  {name}: {exact_json.encode(value).decode()}" for name, value in shown["arguments"].items()]
+    if reason := shown.get("agent_reasoning"):
+        lines.append(f"Reason: {exact_json.encode(reason).decode()}")
+    lines.append(f"Risk: {flow.risk}. Approvers: {', '.join(flow.approvers)} ({flow.quorum} needed).")
+    return "\n".join(lines)
+
+
+def _answer(token: Token, summary: str, step: Step) -> RunAnswer:
+    answer = RunAnswer(summary, step.confirm_text, Caller.of(token))
+    if step.done is None:
+        return answer
+    run = step.done.request
+    return replace(
+        answer, confirmed=True, id=run.id, number=run.number, status=run.status, note=run.note or UNSET
+    )

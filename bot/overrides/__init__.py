@@ -1,0 +1,1 @@
+"""Grants, modes and pauses: what people have allowed or stopped ahead of time."""

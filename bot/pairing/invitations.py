@@ -1,0 +1,74 @@
+"""Pairing codes: what each offers, who has claimed it and what came of that."""
+
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from bot.access import tokens
+from bot.app import OPERATOR
+from bot.config.model import DAY
+from storage import kv
+from storage.engine.transaction import Transaction
+from storage.models import Token
+
+
+class Offer(Struct, frozen=True):
+    """What the operator agreed to. Whoever sends the code can choose nothing but the chat."""
+
+    person: str
+    platforms: tuple[str, ...]
+    scope: str  # the agent whose bot must get the code, or "" for the shared bot
+    cards_of: tuple[str, ...] = ()  # agents whose cards will go to the chat
+    approves_for: tuple[str, ...] = ()
+    in_groups: bool = False  # whether a chat with others in it may get the cards
+    channel: str | None = None  # the name for the chat
+    replaces: bool = False  # whether the person's present account may be dropped
+    trial: bool = True
+
+
+class Claim(Struct, frozen=True):
+    platform: str
+    account: str
+    name: str
+    chat: str
+    topic: str | None
+    private: bool
+
+
+class Invitation(Struct):
+    offer: Offer
+    claim: Claim | None = None  # from then on, the code works for that account alone
+    problem: str | None = None  # why the last try failed
+    paired: bool = False
+    trial: int | None = None  # the test card's request
+
+
+class Issued(NamedTuple):
+    code: str
+    token: Token
+
+
+def issue(tx: Transaction, offer: Offer, seconds: float) -> Issued:
+    code = tokens.issue(tx, "pairing", offer.person, OPERATOR, lasts=seconds)
+    token = tokens.find(tx, code)
+    assert token
+    save(tx, token, Invitation(offer))
+    return Issued(code, token)
+
+
+def live_token(tx: Transaction, code: str) -> Token | None:
+    token = tokens.find(tx, code)
+    live = token and token.kind == "pairing" and not token.revoked_at and tx.now < (token.expires_at or 0)
+    return token if live else None
+
+
+def get(tx: Transaction, token: Token) -> Invitation:
+    mark = kv.get(tx, f"invitation:{token.id}")
+    assert mark  # it outlives its code
+    return msgspec.json.decode(mark.text, type=Invitation)
+
+
+def save(tx: Transaction, token: Token, invitation: Invitation) -> None:
+    text = msgspec.json.encode(invitation).decode()
+    kv.put(tx, f"invitation:{token.id}", text=text, until=(token.expires_at or 0) + DAY)

@@ -1,0 +1,124 @@
+"""All that can be known of a call before its transaction: its risk, its rule, and who would be asked."""
+
+from dataclasses import dataclass, replace
+
+from bot.config.model import DAY, Agent, Flow, Rule
+from bot.i18n import N_
+from bot.policy.grants import needed_scopes, scope_of
+from bot.policy.matching import covers_whole, find_rule, may_pass_ceiling, mixes_approvers
+from bot.policy.profiles import held_for, switched_on
+from bot.risk.assessment import assess, claimed_risk
+from bot.risk.model import Assessment, Call, Part, Reason, Risk, Scope
+from bot.risk.tools import is_plan
+
+_NO_RULE = Rule()
+
+
+@dataclass(frozen=True, slots=True)
+class Evaluation:
+    call: Call
+    assessment: Assessment  # after any rule's `risk`
+    rule: Rule | None
+    approvers: tuple[str, ...]
+    own_approvers: bool  # a rule or flow named them, so escalation adds nobody
+    channels: tuple[str, ...]
+    quorum: int
+    message: str | None
+    scopes: tuple[Scope, ...]  # what a grant must cover; empty when none can
+    lasts: float  # how long that grant would last
+    grants_on_approve: bool
+    question: str | None = None  # what makes it a matter for a person whatever its risk, as a verdict's cause
+    mixed: bool = False  # it joins commands that different people approve
+    unbounded: bool = False  # it may be larger than its rule's approvers are trusted with
+
+
+def evaluate(call: Call, agent: Agent, flow: Flow | None = None) -> Evaluation:
+    if flow:
+        return _evaluate_run(call, agent, flow)
+    assessment = assess(call, agent.workspace)
+    found = find_rule(call, assessment, agent)
+    rule = found or _NO_RULE
+    mixed = mixes_approvers(rule, call, assessment, agent)
+    once = rule.ask == "once" and covers_whole(rule, call, assessment, agent)
+    if rule.risk:
+        assessment = _rated(assessment, max(Risk.named(rule.risk), _floor(call, assessment)), call.tool)
+    risk = assessment.risk.label
+    quorum = rule.quorum.get(risk) or agent.quorum.get(risk, 1)
+    question = _question(call)
+    firm = question or rule.deny or rule.approvers or rule.ask == "always"
+    grantable = (agent.grants or once) and quorum == 1 and not firm
+    # A low call needs a grant only where a setting holds it.
+    held = assessment.risk > Risk.LOW or rule.ask == "once" or switched_on(agent, assessment)
+    held = held or held_for(agent.profile, assessment)
+    scopes = needed_scopes(assessment, call.tool) if grantable and held else ()
+    return Evaluation(
+        call,
+        assessment,
+        found,
+        approvers=rule.approvers or agent.approvers,
+        own_approvers=bool(rule.approvers),
+        channels=agent.channels if rule.channels is None else rule.channels,
+        quorum=quorum,
+        message=rule.message,
+        scopes=scopes,
+        lasts=DAY if rule.ask == "once" and not once else rule.lasts or DAY,
+        grants_on_approve=once and bool(scopes),
+        question=question,
+        mixed=mixed,
+        unbounded=may_pass_ceiling(rule, call, assessment, agent),
+    )
+
+
+def _evaluate_run(call: Call, agent: Agent, flow: Flow) -> Evaluation:
+    """The operator has rated the flow. Of the agent's rules, only a `deny` bears on it."""
+    risk = max(Risk.named(flow.risk), claimed_risk(call))
+    part = Part(risk, frozenset({"external_write"}), (Reason(N_("runs a declared flow"), flow.name),))
+    assessment = Assessment(risk, part.categories, part.reasons, (part,), None)
+    rule = find_rule(call, assessment, agent)
+    denial = rule if rule and rule.deny else None
+    return Evaluation(
+        call,
+        assessment,
+        denial,
+        approvers=flow.approvers,
+        own_approvers=True,
+        channels=agent.channels if flow.channels is None else flow.channels,
+        quorum=flow.quorum,
+        message=denial.message if denial else None,
+        scopes=(),
+        lasts=DAY,
+        grants_on_approve=False,
+        question="flow",
+    )
+
+
+def _floor(call: Call, assessment: Assessment) -> Risk:
+    """What no rule goes below."""
+    fixed = any(reason.firm for part in assessment.parts for reason in part.reasons)
+    return Risk.HIGH if fixed else claimed_risk(call)
+
+
+def _rated(assessment: Assessment, risk: Risk, tool: str) -> Assessment:
+    if risk is assessment.risk:
+        return assessment
+    parts = tuple(
+        replace(part, risk=risk, scope=scope_of(part, tool))
+        if part.risk >= min(risk, assessment.risk)
+        else part
+        for part in assessment.parts
+    )
+    if risk > assessment.risk:
+        own = assessment.reasons if assessment.risk > Risk.LOW else ()
+        reasons = (Reason(N_("a rule raises its risk")), *own)
+    else:
+        reasons = (*assessment.reasons, Reason(N_("a rule lowers its risk")))
+    return replace(assessment, risk=risk, parts=parts, reasons=reasons)
+
+
+def _question(call: Call) -> str | None:
+    if is_plan(call):
+        return "plan"
+    for key, cause in (("supersedes", "revision"), ("choices", "choices"), ("ask", "asked")):
+        if call.context.get(key):
+            return cause
+    return None

@@ -1,0 +1,20 @@
+"""What the functions that word a message give back."""
+
+from dataclasses import dataclass
+
+from adapters.content import Button, Card, File, Style
+from storage.models import Message
+
+
+@dataclass(frozen=True, slots=True)
+class Post:
+    """A message of the outbox, in words."""
+
+    card: Card
+    files: tuple[File, ...] = ()  # they go first
+    keeps_until: float = 0  # it waits out quiet hours that end before this
+
+
+def button(message: Message, action: str, label: str, style: Style = "plain") -> Button:
+    """Its data names the stored message, which was committed before it was sent."""
+    return Button(label, f"{message.key}:{action}", style)

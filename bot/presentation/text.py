@@ -1,0 +1,81 @@
+"""Small pieces of wording that every message shares."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from adapters.content import Block, Code, Mention, Quoted, Span, Words
+from bot.config.model import DAY, HOUR, MINUTE, Config
+from bot.presentation.language import Gettext
+from bot.requests.summary import shorten
+from storage.models import Request
+
+DOTS = {"low": "🟢", "medium": "🟡", "high": "🔴"}
+
+# Letters and marks by category, which all the same draw nothing.
+_BLANK = re.compile(
+    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
+)
+_EMOJI_STYLE = "(?<=[\u2190-\u2bff\U0001f000-\U0001faff])\ufe0f"
+
+
+def visible(text: str) -> str:
+    """Spells out each character that would otherwise be unseen or would reorder the others."""
+    hidden = "".join(char for char in set(text) if _is_hidden(char))
+    if not hidden:
+        return text
+    return re.sub(f"(?!{_EMOJI_STYLE})[{re.escape(hidden)}]", _spelled, text)
+
+
+def quoted(text: str, longest: int = 300) -> Quoted:
+    """Someone else's text within a line."""
+    return Quoted(shorten(visible(text[: longest + 1]), longest) or '""')
+
+
+def badge(_: Gettext, risk: str) -> str:
+    return f"{DOTS[risk]} " + {"low": _("LOW"), "medium": _("MEDIUM"), "high": _("HIGH")}[risk]
+
+
+def tool_of(request: Request) -> str:
+    return f"{request.server} › {request.tool}" if request.server else request.tool
+
+
+def duration(_: Gettext, seconds: float) -> str:
+    if seconds >= 2 * DAY:
+        return _("{n} days").format(n=f"{round(seconds / DAY, 1):g}")
+    if seconds >= HOUR - 30:
+        return _("{n} h").format(n=f"{round(seconds / HOUR, 1):g}")
+    if seconds >= MINUTE - 0.5:
+        return _("{n} min").format(n=round(seconds / MINUTE))
+    return _("{n} s").format(n=max(round(seconds), 0))
+
+
+def display_name(person: str) -> str:
+    return person if ":" in person else person[:1].upper() + person[1:]
+
+
+def mention(config: Config, platform: str, name: str) -> Span:
+    """A person or group, so that the platform tells them."""
+    known = config.people.get(name) or config.groups.get(name)
+    if known and platform in known.accounts:
+        return Mention(known.accounts[platform], display_name(name), group=name in config.groups)
+    return Words(display_name(name))
+
+
+def joined(spans: Iterable[Span], between: str = ", ") -> list[Span]:
+    return [part for span in spans for part in (Words(between), span)][1:]
+
+
+def plain(blocks: Iterable[Block]) -> str:
+    return "\n".join(
+        block.text if isinstance(block, Code) else "".join(span.text for span in block.spans)
+        for block in blocks
+    )
+
+
+def _is_hidden(char: str) -> bool:
+    return char not in " \n" and (unicodedata.category(char)[0] in "CZ" or bool(_BLANK.match(char)))
+
+
+def _spelled(found: re.Match[str]) -> str:
+    return "⇥" if found[0] == "\t" else f"⟨U+{ord(found[0]):04X}⟩"

@@ -1,0 +1,143 @@
+"""A submission becomes a draft request. This is all the costly work, and it needs no transaction."""
+
+import hashlib
+import os
+import uuid
+from dataclasses import dataclass
+from typing import Any
+
+from bot import exact_json
+from bot.access.permissions import rule_key
+from bot.app import App
+from bot.config.model import Agent, Flow
+from bot.errors import invalid
+from bot.policy import Evaluation, evaluate
+from bot.requests.redaction import RedactedSubmission
+from bot.requests.submission import Context, Submission, call_of, choices_of, shaped
+from bot.requests.summary import shorten, summarise
+from storage.models import Choice, Request, Terms, Token
+
+# A grant is offered only where a card can say all that it would cover.
+MAX_SCOPES = 6
+MAX_SCOPE_LENGTH = 200
+
+_NO_CONTEXT = Context()
+
+
+@dataclass(slots=True)
+class Draft:
+    request: Request  # without its number, times and verdict
+    agent: Agent
+    evaluation: Evaluation
+    body: dict[str, Any]
+    redacted: RedactedSubmission
+    sealed: bytes | None
+    wait: float
+    supersedes: str | None
+    replay_key: str | None
+    digests: list[str]
+
+
+def prepare(app: App, token: Token, content: bytes, key: str | None, flow: Flow | None) -> Draft:
+    config = app.config
+    agent = config.agents[token.subject]
+    text = exact_json.decode(content)
+    body = exact_json.parse(text)
+    submission = shaped(body, Submission)
+    context = submission.context or _NO_CONTEXT
+    choices = choices_of(context)
+    call = call_of(body)
+    evaluation = evaluate(call, agent, flow)
+    assessment = evaluation.assessment
+    redacted = RedactedSubmission(app, text, body, pii=agent.scan.pii)
+
+    unattended = bool(agent.unattended or context.unattended)
+    patient = unattended or flow or choices or context.supersedes
+    default = (flow and flow.timeout) or (agent.max_wait if patient else agent.timeout)
+    wait = min(submission.seconds or default, agent.max_wait)
+
+    scopes = tuple((scope.kind, scope.name) for scope in evaluation.scopes)
+    if len(scopes) > MAX_SCOPES or not all(
+        len(name) <= MAX_SCOPE_LENGTH and redacted.shows(name) for _, name in scopes
+    ):
+        scopes = ()
+    digests = redacted.digests()
+    terms = Terms(
+        digest=digests[0],
+        summary=summarise(call_of(redacted.body) if redacted.hides else call, flow),
+        why="",
+        revision=config.revision,
+        categories=tuple(sorted(assessment.categories)),
+        reasons=tuple(
+            (phrase, shorten(subject) if redacted.shows(subject) else "")
+            for phrase, subject in assessment.reasons
+        ),
+        timeout=None if submission.timeout else _duration(wait),
+        turn=redacted.name(context.turn_id),
+        project=redacted.name(assessment.project),
+        personal=redacted.personal,
+        rule=rule_key(evaluation.rule) if evaluation.rule else None,
+        approvers=evaluation.approvers if evaluation.own_approvers else (),
+        channels=tuple(name for name in evaluation.channels if config.channels[name].cards),
+        quorum=evaluation.quorum,
+        message=evaluation.message,
+        choices=_shown(choices, redacted),
+        plan=evaluation.question == "plan",
+        scopes=scopes,
+        lasts=evaluation.lasts if scopes else 0,
+        grants_on_approve=evaluation.grants_on_approve and bool(scopes),
+    )
+    request = Request(
+        number=0,
+        id=new_id(app.clock.now()),
+        agent=agent.name,
+        token=token.id,
+        instance=token.instance,
+        requester=token.person,
+        server=redacted.name(call.server),
+        tool=redacted.name(call.tool) or "",
+        flow=flow.name if flow else None,
+        session=redacted.name(context.session_id),
+        risk=assessment.risk.label,
+        asked=False,
+        unattended=unattended,
+        delegated=len(context.path or ()) > 1 or "delegation" in assessment.categories,
+        terms=terms,
+        created_at=0,
+        deadline_at=0,
+        status="pending",
+        cause="",
+    )
+    replay_key = key and "replay:" + _hash(agent.name, token.instance, token.person, request.flow, key)
+    sealed = redacted.sealed(request.id)
+    return Draft(
+        request, agent, evaluation, body, redacted, sealed, wait, context.supersedes, replay_key, digests
+    )
+
+
+def _shown(choices: tuple[Choice, ...], redacted: RedactedSubmission) -> tuple[Choice, ...]:
+    if not (choices and redacted.hides):
+        return choices
+    masked = choices_of(shaped(redacted.body["context"], Context))
+    if [it.id for it in masked] != [it.id for it in choices]:
+        raise invalid(
+            "A choice's id holds a secret or personal data. Use a plain id, and put that in its label."
+        )
+    return masked
+
+
+def new_id(now: float) -> str:
+    """A version 7 UUID. They sort by time, so the index grows at one end however long the history."""
+    noise = int.from_bytes(os.urandom(10)) & 0x0FFF_3FFF_FFFF_FFFF_FFFF
+    return str(uuid.UUID(int=int(now * 1000) << 80 | 0x7000_8000 << 48 | noise))
+
+
+def _hash(*parts: str | None) -> str:
+    return hashlib.sha256(exact_json.encode(parts)).hexdigest()[:32]
+
+
+def _duration(seconds: float) -> str:
+    whole = max(int(seconds), 1)
+    return next(
+        f"{whole // size}{unit}" for unit, size in (("h", 3600), ("m", 60), ("s", 1)) if whole % size == 0
+    )

@@ -1,0 +1,97 @@
+"""Owing messages and webhooks, in the transaction that causes them."""
+
+import secrets
+import uuid
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from bot.config.model import DAY, Channel, Config
+from storage import audit, messages, requests, webhooks
+from storage.engine.transaction import Transaction
+from storage.models import Message, Priority, Request, Webhook
+
+WEBHOOK_RETRY_PERIOD = 7 * DAY
+
+
+class Address(NamedTuple):
+    platform: str
+    scope: str  # the agent whose bot sends, or "" for the shared bot
+    chat: str
+    topic: str | None = None
+    channel: str | None = None  # None for a reply, which no channel's limits or quiet hours hold back
+
+
+def address_of(channel: Channel, scope: str) -> Address:
+    return Address(channel.platform, scope, channel.chat, channel.topic, channel.name)
+
+
+def post(
+    tx: Transaction,
+    to: Address,
+    kind: str,
+    priority: Priority,
+    request: Request | None = None,
+    /,
+    **data: Any,
+) -> Message:
+    """`kind` names the function in `bot.chat.compose` that will word it."""
+    number, rank = (request.number, request.deadline_at) if request else (None, tx.now)
+    message = Message(
+        secrets.token_urlsafe(12), kind, *to, number, data, tx.now, priority, rank, due_at=tx.now
+    )
+    messages.add(tx, message)
+    if request and not request.posted:
+        requests.change(tx, request, posted=True)
+    return message
+
+
+def post_cards(tx: Transaction, config: Config, request: Request, channels: Iterable[str]) -> None:
+    priority = Priority.HIGH_RISK if request.risk == "high" else Priority.CARD
+    # Two channels may name one chat.
+    places = {(it.platform, it.chat, it.topic): it for name in channels if (it := config.channels.get(name))}
+    for channel in places.values():
+        if channel.cards:
+            post(tx, address_of(channel, request.agent), "card", priority, request)
+
+
+def refresh_cards(tx: Transaction, request: Request, tapped: str | None = None) -> None:
+    """Has every copy of a card worded again. The one that was tapped goes first."""
+    for message in messages.of_request(tx, request.number) if request.posted else ():
+        sent = message.message_id is not None or message.leased
+        if sent and message.kind == "card":
+            messages.refresh(tx, message, Priority.FEEDBACK if message.key == tapped else Priority.LATER)
+        elif not sent and message.due_at is not None and request.status != "pending":
+            messages.change(tx, message, due_at=None)
+
+
+def record_copy(tx: Transaction, key: str, bot: str, message_id: str, *, stale: bool) -> None:
+    """Notes that a message is in its chat. If a lost reply made us send it twice, it has two copies."""
+    message = messages.get(tx, key)
+    if message is None or messages.with_id(tx, message.platform, bot, message.chat, message_id):
+        return
+    arrived = {"bot": bot, "message_id": message_id, "sent_at": tx.now}
+    if message.message_id is None:
+        messages.change(tx, message, **arrived)
+    else:
+        message = replace(message, key=secrets.token_urlsafe(12), leased=False, due_at=None, **arrived)
+        messages.add(tx, message)
+        stale = True
+    if stale:
+        messages.refresh(tx, message, Priority.FEEDBACK)
+
+
+def enqueue_webhook(tx: Transaction, request: Request, target: str) -> None:
+    give_up_at = tx.now + WEBHOOK_RETRY_PERIOD
+    webhooks.add(tx, Webhook(str(uuid.uuid4()), request.number, target, tx.now, give_up_at, due_at=tx.now))
+
+
+def resend_webhooks(tx: Transaction, request: Request, actor: str) -> int:
+    """Sends a request's webhooks again under the same ids, and says how many it has."""
+    found = webhooks.of_request(tx, request.number)
+    for webhook in found:
+        webhooks.change(tx, webhook, due_at=tx.now, attempts=0, give_up_at=tx.now + WEBHOOK_RETRY_PERIOD)
+        audit.record(tx, "webhook.resent", actor, request.number, webhook=webhook.id)
+        tx.signal("webhooks", webhook.target)
+    return len(found)

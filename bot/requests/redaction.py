@@ -1,0 +1,85 @@
+"""Keeps a submission's secrets from people and from the database, and gives them back to its agent."""
+
+import hmac
+import re
+from typing import Any
+
+from bot import exact_json
+from bot.app import App
+from bot.risk import personal
+from bot.risk.masking import MASK
+from storage import requests
+from storage.engine.transaction import Transaction
+from storage.models import Request
+
+
+class RedactedSubmission:
+    """A submission, and the form of it that people see."""
+
+    def __init__(self, app: App, text: str, body: dict[str, Any], *, pii: bool) -> None:
+        app.check_masking()
+        self._app = app
+        self.original = text
+        self._unmasked = body
+        self.personal: tuple[str, ...] = ()
+        masked = app.masker.value(body)
+        if pii:
+            masked, self.personal = personal.scan(masked)
+        self.body: dict[str, Any] = masked
+        self.hides = masked is not body and masked != body
+        self.text = exact_json.encode(masked).decode() if self.hides else text
+
+    def digests(self) -> list[str]:
+        """The call's digest, then the one that it would have if more or less of it were masked.
+
+        Where something is masked the key is the vault's, so that a stolen database tests no guess.
+        """
+        identity = exact_json.canonical(_identity(self._unmasked))
+        if self.hides and identity != exact_json.canonical(_identity(self.body)):
+            keys = [self._app.vault.ring.digest_key, self._app.salt]
+        else:
+            keys = [
+                self._app.salt,
+                *([] if self._app.vault.problem else [self._app.vault.ring.digest_key]),
+            ]
+        return [hmac.digest(key, identity, "sha256").hex() for key in keys]
+
+    def sealed(self, request_id: str) -> bytes | None:
+        return self._app.vault.ring.seal(self.original.encode(), request_id) if self.hides else None
+
+    def shows(self, excerpt: str) -> bool:
+        """Whether text taken from the original holds nothing that was masked."""
+        if not self.hides:
+            return True
+        words = re.findall(r"\w+", excerpt)[:200]
+        hidden = any(word not in self.text and word in self.original for word in words)
+        return not hidden and self._app.masker.text(excerpt) == excerpt
+
+    def name(self, name: str | int | None) -> str | None:
+        """A name that we look things up by. A masked one must still differ from the others."""
+        if name is None or name == "":
+            return None
+        if self.shows(str(name)):
+            return str(name)
+        return MASK + hmac.digest(self._app.vault.ring.digest_key, str(name).encode(), "sha256").hex()[:12]
+
+
+def _identity(body: dict[str, Any]) -> list[Any]:
+    context = body.get("context") or {}
+    return [
+        body.get("server"),
+        body.get("tool"),
+        body.get("arguments"),
+        context.get("cwd"),
+        context.get("choices"),
+    ]
+
+
+def masked_body(tx: Transaction, request: Request) -> dict[str, Any]:
+    return exact_json.parse(requests.submission(tx, request.number)[0])
+
+
+def original_text(tx: Transaction, app: App, request: Request) -> str:
+    """Exactly what the agent sent. Raises VaultError if that is sealed and the vault is locked."""
+    masked, sealed = requests.submission(tx, request.number)
+    return app.vault.ring.unseal(sealed, request.id).decode() if sealed else masked

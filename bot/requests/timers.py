@@ -1,0 +1,60 @@
+"""What time does to a pending request: reminders, escalations and expiry. Each fires once."""
+
+from bot.app import SERVER, App
+from bot.config.model import Agent
+from bot.requests import outbox
+from bot.requests.config_reload import routes
+from bot.requests.resolve import expire_if_late
+from storage import audit, messages, requests
+from storage.engine.transaction import Transaction
+from storage.models import Priority, Request
+
+BATCH_SIZE = 100
+
+
+def next_time(agent: Agent, request: Request) -> float:
+    waits = [step.after for step in agent.escalate] + ([agent.remind_after] if agent.remind_after else [])
+    times = [request.created_at + wait for wait in waits]
+    return min([request.deadline_at, *(time for time in times if time > (request.stepped_at or 0))])
+
+
+def fire(tx: Transaction, app: App) -> bool:
+    """Fires timers that are due. True while there may be more."""
+    due = requests.due(tx, BATCH_SIZE)
+    for request in due:
+        expire_if_late(tx, app, request)
+        if request.status == "pending":
+            _step(tx, app, request)
+    return len(due) == BATCH_SIZE
+
+
+def _step(tx: Transaction, app: App, request: Request) -> None:
+    agent = app.config.agents.get(request.agent)
+    if agent is None:
+        requests.change(tx, request, next_at=request.deadline_at)
+        return
+    since = request.stepped_at or 0
+    steps = [step for step in agent.escalate if since < request.created_at + step.after <= tx.now]
+    reminds = bool(agent.remind_after and since < request.created_at + agent.remind_after <= tx.now)
+    if request.terms.approvers:  # only they decide, so nobody else is brought in
+        reminds, steps = reminds or bool(steps), []
+    request.stepped_at = tx.now
+    requests.change(tx, request, stepped_at=tx.now, next_at=next_time(agent, request))
+
+    cards = {card.channel: card for card in messages.of_request(tx, request.number) if card.kind == "card"}
+    added = [name for step in steps for name in step.channels if name not in cards]
+    outbox.post_cards(tx, app.config, request, added)
+    for step in steps:
+        audit.record(
+            tx, "request.escalated", SERVER, request.number, channels=step.channels, approvers=step.approvers
+        )
+    if reminds:
+        audit.record(tx, "request.reminded", SERVER, request.number)
+    # A step that brings the card to no new chat would go unnoticed without a reminder.
+    if reminds or (steps and not added):
+        for name, card in cards.items():
+            if name and card.sent_at and name in routes(app.config, agent):
+                to = outbox.address_of(app.config.channels[name], agent.name)
+                outbox.post(tx, to, "reminder", Priority.CARD, request)
+    if steps:
+        tx.signal("request", request.id)

@@ -1,0 +1,108 @@
+"""One browser's request: who it is from, in which language, and what it says."""
+
+import hmac
+from collections.abc import Collection, Mapping
+from datetime import date, datetime, time, timedelta
+from typing import TypeVar, get_args
+from urllib.parse import urlencode, urlsplit
+
+from aiohttp import web
+
+from bot.access import tokens
+from bot.app import App
+from bot.config.model import Language
+from bot.errors import ClientError, invalid
+from bot.exact_json import storable
+from bot.presentation.language import translator
+from storage.models import Token
+
+APP = web.AppKey("inbox app", App)
+LANGUAGES = get_args(Language)
+
+T = TypeVar("T", bound=str)
+
+
+class Visit:
+    session: Token  # once `authenticate` has passed
+
+    def __init__(self, http: web.Request) -> None:
+        self.http = http
+        self.app = app = http.app[APP]
+        self.person = ""
+        self.fields: Mapping[str, str] = filled(http.query)  # a POST's are its form's
+        site = urlsplit(app.settings.url)
+        self.root = site.path  # behind a proxy, the inbox may live under a path
+        self.secure = site.scheme == "https"
+        # Browsers share cookies between ports, and two servers on one machine must not sign each other out.
+        self.session_cookie = f"{'__Host-' if self.secure else ''}nodgate-{site.port or site.scheme}"
+        wanted = http.query.get("lang"), http.cookies.get("nodgate-language")
+        self.language = next((it for it in wanted if it and it in LANGUAGES), app.config.language)
+        self._ = translator(self.language)
+
+    async def authenticate(self) -> None:
+        self.session = await tokens.authenticate(self.app, self._session_text, "session")
+        self.person = self.session.subject
+
+    @property
+    def csrf(self) -> str:
+        return hmac.new(self._session_text.encode(errors="replace"), b"csrf", "sha256").hexdigest()
+
+    @property
+    def _session_text(self) -> str:
+        return self.http.cookies.get(self.session_cookie, "")
+
+    def url(self, path: str, /, **query: object) -> str:
+        given = urlencode({name: value for name, value in query.items() if value})
+        return f"{self.root}{path}{'?' if given else ''}{given}"
+
+    def here(self, /, **changes: object) -> str:
+        """This page, with other parameters."""
+        return self.url(self.http.path, **{**filled(self.http.query), "lang": None, **changes})
+
+    def choice(self, name: str, among: Collection[T]) -> T | None:
+        chosen = next((it for it in among if it == self.fields.get(name)), None)
+        if chosen is None and name in self.fields:
+            raise self.bad(name)
+        return chosen
+
+    def number(self, name: str) -> int | None:
+        text = self.fields.get(name, "").strip().removeprefix("#")
+        if text and not (text.isdecimal() and len(text) < 19):
+            raise self.bad(name)
+        return int(text) if text else None
+
+    def day(self) -> date | None:
+        if "day" not in self.fields:
+            return None
+        try:
+            day = date.fromisoformat(self.fields["day"])
+        except ValueError:
+            raise self.bad("day") from None
+        if not 1970 < day.year < 9999:
+            raise self.bad("day")
+        return day
+
+    def period(self, day: date) -> tuple[float, float]:
+        """From midnight to midnight, in the config's zone."""
+        midnight = datetime.combine(day, time(), self.app.config.timezone)
+        return midnight.timestamp(), (midnight + timedelta(days=1)).timestamp()
+
+    def local(self, at: float) -> datetime:
+        return datetime.fromtimestamp(at, self.app.config.timezone)
+
+    def bad(self, name: str) -> ClientError:
+        return invalid(self._("“{name}” is missing, or has a value that it cannot take.").format(name=name))
+
+    def require(self, allowed: object) -> None:
+        if not allowed:
+            raise ClientError("authorization", "not_allowed", self._("Your role does not allow that."))
+
+    def redirect(self, path: str, **query: object) -> web.Response:
+        return web.Response(status=303, headers={"Location": self.url(path, **query)})
+
+
+def filled(fields: Mapping[str, object]) -> dict[str, str]:
+    """A browser also sends the fields that were left empty, and its line breaks are CRLF."""
+    return {
+        storable(name): storable(str(value)).replace("\r\n", "\n") for name, value in fields.items() if value
+    }

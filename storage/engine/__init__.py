@@ -1,0 +1,1 @@
+"""Connections, transactions, and the signals that follow a commit."""

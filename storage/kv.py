@@ -1,0 +1,80 @@
+"""Small facts by key: counters, idempotency keys, recent denials, the times of rate-limited acts.
+
+A commit reads each mark once and writes it once, however many of its units use it.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from sqlalchemy import bindparam, delete, select
+
+from storage.engine.transaction import Transaction, Upsert
+from storage.tables import marks
+
+_SELECT = select(marks).where(marks.c.key.in_(bindparam("keys", expanding=True)))
+_UPSERT = Upsert(marks)
+
+
+class Mark(NamedTuple):
+    number: float = 0
+    text: str = ""
+    expires_at: float | None = None
+
+
+def load(tx: Transaction, keys: Iterable[str]) -> None:
+    known = _known(tx)
+    missing = dict.fromkeys(key for key in keys if key not in known)
+    if missing:
+        # Past `tx.execute`, since no deferred row can be a mark.
+        rows = tx.connection.execute(_SELECT, {"keys": list(missing)}).all()
+        known.update(missing)
+        known.update({key: Mark(*rest) for key, *rest in rows})
+
+
+def get(tx: Transaction, key: str) -> Mark | None:
+    known = _known(tx)
+    if key not in known:
+        load(tx, [key])
+    mark = known[key]
+    return mark if mark and (mark.expires_at is None or mark.expires_at > tx.now) else None
+
+
+def number(tx: Transaction, key: str) -> float:
+    mark = get(tx, key)
+    return mark.number if mark else 0
+
+
+def put(tx: Transaction, key: str, number: float = 0, text: str = "", *, until: float | None = None) -> None:
+    _known(tx)[key] = _changed(tx)[key] = Mark(number, text, until)
+    tx.at_end(_save)
+
+
+def add(tx: Transaction, key: str, amount: int = 1, *, until: float | None = None) -> int:
+    total = int(number(tx, key)) + amount
+    put(tx, key, total, until=until)
+    return total
+
+
+def drop(tx: Transaction, key: str) -> None:
+    put(tx, key, until=0)
+
+
+def sweep(tx: Transaction, limit: int) -> int:
+    lapsed = select(marks.c.key).where(marks.c.expires_at <= tx.now).limit(limit)
+    return tx.execute(delete(marks).where(marks.c.key.in_(lapsed))).rowcount
+
+
+def _known(tx: Transaction) -> dict[str, Mark | None]:
+    return tx.memo("marks", dict)
+
+
+def _changed(tx: Transaction) -> dict[str, Mark]:
+    return tx.memo("changed marks", dict)
+
+
+def _save(tx: Transaction) -> None:
+    rows = [
+        {"key": key, "number": mark.number, "text": mark.text, "expires_at": mark.expires_at}
+        for key, mark in _changed(tx).items()
+    ]
+    _UPSERT(tx, rows)

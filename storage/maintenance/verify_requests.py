@@ -1,0 +1,90 @@
+"""Whether each request's row agrees with its events. The chain proves the events, but agents get the row."""
+
+from collections.abc import Iterable
+from itertools import groupby
+from typing import Any
+
+import msgspec
+from sqlalchemy import Text, and_, func, select, type_coerce
+
+from storage.engine.transaction import Transaction
+from storage.maintenance.read_log import OPENINGS
+from storage.maintenance.snapshots import stream
+from storage.models import Terms, Vote
+from storage.tables import events, requests
+
+ENDINGS = ("request.approved", "request.denied", "request.expired", "request.cancelled")
+SPENDING = "request.consumed"
+NOBODY = "nodgate"  # the actor of what no agent or person did
+
+_r, _e = requests.c, events.c
+_ROWS_WITH_EVENTS = (
+    select(
+        *(_r.number, _r.id, _r.agent, _r.risk, _r.status, _r.cause, _r.decided_by, _r.consumed_at),
+        *(type_coerce(_r.terms, Text), type_coerce(_r.votes, Text), _e.kind, _e.actor, _e.data),
+    )
+    .outerjoin(events, and_(_e.request == _r.number, _e.kind.in_((*OPENINGS, *ENDINGS, SPENDING))))
+    .order_by(_r.number, _e.seq)
+)
+_FIRST_WITHOUT_ROW = select(func.min(_e.request)).where(
+    _e.kind.in_(OPENINGS), ~select(_r.number).where(_r.number == _e.request).exists()
+)
+_terms = msgspec.json.Decoder(Terms).decode
+_votes = msgspec.json.Decoder(tuple[Vote, ...]).decode
+
+Facts = dict[str, Any]
+
+
+def check(tx: Transaction) -> str | None:
+    """What is wrong with the first request that disagrees. The chain must have been proved."""
+    with stream(tx, _ROWS_WITH_EVENTS) as rows:
+        for number, joined in groupby(rows, lambda row: row[0]):
+            if problem := _compare(list(joined)):
+                return f"Request #{number} {problem}"
+    missing = tx.execute(_FIRST_WITHOUT_ROW).scalar()
+    return f"Request #{missing} is in the log, but its row was removed." if missing else None
+
+
+def _compare(joined: list[Any]) -> str | None:
+    if joined[0].kind not in OPENINGS:
+        return "has a row, but no event that opens it: the row was put in, or the log's tail was cut."
+    try:
+        stored = _stored(joined[0])
+    except (msgspec.DecodeError, TypeError):
+        return "was altered: its row cannot be read."
+    for name, value in _logged(row[-3:] for row in joined).items():
+        if stored[name] != value:
+            return f"was altered: its {name} is {stored[name]!a} in its row, but {value!a} in the log."
+    return None
+
+
+def _stored(row: Any) -> Facts:
+    _, id_, agent, risk, status, cause, decided_by, consumed_at, terms, votes, *_ = row
+    cast = _votes(votes)
+    return {
+        "status": status,
+        "decider": decided_by,
+        "id": id_,
+        "agent": agent,
+        "digest": _terms(terms).digest,
+        "risk": risk,
+        "cause": cause,
+        "choice": cast[-1].choice if cast else None,
+        "approval": "unspent" if consumed_at is None else "spent",
+    }
+
+
+def _logged(own_events: Iterable[tuple[str, str, str]]) -> Facts:
+    found: Facts = {"status": None, "decider": None}
+    for kind, actor, data in own_events:
+        facts = msgspec.json.decode(data)
+        found |= {name: facts[name] for name in ("id", "digest", "risk", "cause", "choice") if name in facts}
+        if kind == SPENDING:
+            found["approval"] = "spent"
+        elif kind in OPENINGS:
+            found |= {"status": OPENINGS[kind]} | ({} if actor == NOBODY else {"agent": actor})
+        else:
+            found["status"] = kind.removeprefix("request.")
+            by_person = facts.get("cause") == "person" or (actor != NOBODY and kind != "request.cancelled")
+            found["decider"] = actor if by_person else None
+    return found

@@ -1,0 +1,189 @@
+"""Rows as values. Each has its table's columns, in order."""
+
+from enum import IntEnum
+from typing import Any, Literal
+
+from msgspec import Struct
+
+Status = Literal["pending", "approved", "denied", "expired", "cancelled"]
+Mode = Literal["auto", "manual", "plan", "execute"]
+
+# An approval may be spent until its deadline, and for at least this long.
+SPENDING_TIME = 600
+
+
+class Choice(Struct, frozen=True):
+    id: str
+    label: str
+    approves: bool
+
+
+class Vote(Struct, frozen=True, omit_defaults=True):
+    person: str
+    choice: str
+    at: float
+    decision_id: str | None = None
+    note: str | None = None
+
+
+class Terms(Struct, frozen=True, omit_defaults=True):
+    """What was worked out when a request came in. All of its text is masked."""
+
+    digest: str
+    summary: str
+    why: str
+    revision: str
+    categories: tuple[str, ...]
+    reasons: tuple[tuple[str, str], ...]  # our phrase, and the agent's text that it is about
+    timeout: str | None = None  # the default that applied, when the request named none
+    turn: str | None = None
+    project: str | None = None
+    personal: tuple[str, ...] = ()  # kinds of personal data found
+    rule: str | None = None  # finds the rule again in a later config
+    approvers: tuple[str, ...] = ()  # only when a rule or flow named its own
+    channels: tuple[str, ...] = ()
+    quorum: int = 1
+    message: str | None = None
+    choices: tuple[Choice, ...] = ()
+    supersedes: int | None = None
+    plan: bool = False
+    coverable: bool = False  # whether a grant or "Approve all" may be offered for it, or settle it
+    scopes: tuple[tuple[str, str], ...] = ()
+    lasts: float = 0
+    grants_on_approve: bool = False
+
+
+class Request(Struct):
+    number: int
+    id: str
+    agent: str
+    token: str
+    instance: str | None
+    requester: str | None  # the person whom the token was issued for
+    server: str | None
+    tool: str
+    flow: str | None
+    session: str | None
+    risk: str
+    asked: bool  # False when the verdict was automatic
+    unattended: bool
+    delegated: bool
+    terms: Terms
+    created_at: float
+    deadline_at: float
+    status: Status
+    cause: str
+    votes: tuple[Vote, ...] = ()
+    posted: bool = False  # whether any chat message is about it
+    next_at: float | None = None  # its next reminder, escalation or expiry
+    stepped_at: float | None = None  # reminders and escalations up to this time have fired
+    decided_at: float | None = None
+    decided_by: str | None = None
+    note: str | None = None
+    told_at: float | None = None
+    consumed_at: float | None = None
+    consume_key: str | None = None
+    outcome: str | None = None
+    outcome_note: str | None = None
+    outcome_at: float | None = None
+
+    @property
+    def expires_at(self) -> float:
+        return max(self.deadline_at, (self.decided_at or 0) + SPENDING_TIME)
+
+    @property
+    def deciding_vote(self) -> Vote | None:
+        return self.votes[-1] if self.cause == "person" and self.votes else None
+
+
+class Event(Struct, frozen=True):
+    seq: int
+    at: float
+    kind: str
+    actor: str
+    request: int | None
+    data: str  # JSON, exactly as it was hashed
+    hash: str
+
+
+class Override(Struct, frozen=True):
+    """A person's standing word about an agent."""
+
+    id: int
+    agent: str
+    kind: Literal["grant", "approve_all", "mode", "pause"]
+    giver: str
+    created_at: float
+    expires_at: float | None = None
+    token: str | None = None
+    session: str | None = None
+    turn: str | None = None
+    mode: Mode | None = None
+    server: str | None = None
+    tool: str | None = None
+    project: str | None = None
+    scope_kind: str | None = None
+    scope_name: str | None = None
+
+
+class Priority(IntEnum):
+    """Which message goes first when a chat's pace is the limit."""
+
+    REPLY = 0
+    HIGH_RISK = 1
+    FEEDBACK = 2  # the edit that shows a tap, and the backlog line
+    CARD = 3
+    LATER = 4
+
+
+class Message(Struct):
+    """A chat message as it ought to be. It is worded when it is sent, so edits merge by themselves."""
+
+    key: str  # unguessable; its buttons carry it
+    kind: str
+    platform: str
+    scope: str  # the agent whose bot sends it, or "" for the shared bot
+    chat: str
+    topic: str | None
+    channel: str | None  # whose limits and quiet hours apply
+    request: int | None
+    data: dict[str, Any]
+    created_at: float
+    priority: int
+    rank: float  # the order within a priority
+    due_at: float | None  # None when the chat is up to date
+    leased: bool = False
+    version: int = 1
+    uploaded: int = 0  # how many of its files have gone ahead of it
+    bot: str | None = None
+    message_id: str | None = None
+    sent_at: float | None = None
+    attempts: int = 0
+    error: str | None = None
+
+
+class Webhook(Struct):
+    id: str
+    request: int
+    target: str  # "agent:NAME", "flow:NAME" or "instance:ID"; the address is looked up at each attempt
+    created_at: float
+    give_up_at: float
+    due_at: float | None
+    attempts: int = 0
+    delivered_at: float | None = None
+    error: str | None = None
+
+
+TokenKind = Literal["agent", "person", "provisioner", "login", "session", "pairing"]
+
+
+class Token(Struct, frozen=True):
+    id: str
+    hash: str
+    kind: TokenKind
+    subject: str  # the agent or person that it stands for
+    person: str | None  # whom an agent's token was issued for
+    instance: str | None
+    created_at: float
+    expires_at: float | None = None
+    revoked_at: float | None = None

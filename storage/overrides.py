@@ -1,0 +1,38 @@
+"""Grants, "Approve all", modes and pauses."""
+
+from msgspec.structs import asdict
+from sqlalchemy import bindparam, delete, insert, or_, select
+
+from storage.engine.transaction import Transaction
+from storage.models import Override
+from storage.tables import permits
+
+_p = permits.c
+_LIVE = select(permits).where(or_(_p.expires_at.is_(None), _p.expires_at > bindparam("now"))).order_by(_p.id)
+_OF_AGENT = _LIVE.where(_p.agent == bindparam("agent"))
+
+
+def of_agent(tx: Transaction, agent: str) -> list[Override]:
+    """Those that are live, oldest first."""
+    return tx.memo(
+        ("permits", agent),
+        lambda: [Override(*row) for row in tx.execute(_OF_AGENT, {"now": tx.now, "agent": agent})],
+    )
+
+
+def live(tx: Transaction) -> list[Override]:
+    return [Override(*row) for row in tx.execute(_LIVE, {"now": tx.now})]
+
+
+def add(tx: Transaction, permit: Override) -> None:
+    tx.execute(insert(permits), asdict(permit))
+    tx.memos.pop(("permits", permit.agent), None)
+
+
+def remove(tx: Transaction, permit: Override) -> None:
+    tx.execute(delete(permits).where(_p.id == permit.id))
+    tx.memos.pop(("permits", permit.agent), None)
+
+
+def sweep(tx: Transaction) -> None:
+    tx.execute(delete(permits).where(_p.expires_at <= tx.now))

@@ -1,0 +1,3 @@
+from tests.agent.conftest import agent, user
+
+__all__ = ["agent", "user"]

@@ -1,3 +1,0 @@
-from tests.runtimes.conftest import agent, user
-
-__all__ = ["agent", "user"]

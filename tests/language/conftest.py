@@ -1,2 +1,0 @@
-from tests.commands.conftest import talk  # noqa: F401
-from tests.web.conftest import link, visitor  # noqa: F401

@@ -1,0 +1,1 @@
+from tests.web.conftest import link, visitor  # noqa: F401
