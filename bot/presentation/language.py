@@ -4,7 +4,7 @@ import gettext
 import io
 from collections.abc import Callable
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 
 from bot.config.model import Config
 
@@ -15,15 +15,11 @@ Gettext = Callable[[str], str]
 def translator(language: str) -> Gettext:
     if language == "en":
         return str
-    from babel.messages.mofile import write_mo
-    from babel.messages.pofile import read_po
+    import polib
 
-    # Compiled here, so that there is no build step and no stale binary catalogue.
-    compiled = io.BytesIO()
-    with files(__package__).joinpath("locale", f"{language}.po").open("rb") as catalogue:
-        write_mo(compiled, read_po(catalogue))
-    compiled.seek(0)
-    return gettext.GNUTranslations(compiled).gettext
+    # Compiled here, so that an edited catalogue takes effect with no build step.
+    catalogue = polib.pofile(str(Path(__file__).with_name("locale") / f"{language}.po"))
+    return gettext.GNUTranslations(io.BytesIO(catalogue.to_binary())).gettext
 
 
 def language_in(config: Config, platform: str, chat: str, topic: str | None) -> Gettext:
