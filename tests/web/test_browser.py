@@ -3,6 +3,7 @@
 import asyncio
 import re
 
+import pytest
 from playwright.async_api import expect
 
 from bot.overrides import changes
@@ -142,14 +143,53 @@ async def test_the_keyboard_alone_answers_and_a_letter_alone_does_not(nodgate, b
     await expect(button(card(page, first), "Approve")).to_be_focused()
     assert await nodgate.status(first) == "pending"
     await page.keyboard.press("Enter")
-    await expect(card(page, second)).to_be_focused()
-    await page.keyboard.press("Enter")
-    await page.keyboard.type("rjust ask")
+    await expect(card(page, first)).to_have_count(0)
+    await expect(page.locator("main")).to_be_focused()
+    await page.keyboard.type("j\nrjust ask")
     await page.keyboard.press("Control+Enter")
 
     assert (await nodgate.ended(first))["status"] == "approved"
     await nodgate.ended(second)
     assert (await nodgate.details(second))["note"] == "just ask"
+
+
+@pytest.mark.parametrize("draft", ["Not on a Friday", ""])
+async def test_typing_on_while_a_card_ends_decides_nothing_and_keeps_the_draft(nodgate, browse, draft):
+    await nodgate.start()
+    asked, force_push = await nodgate.ask("make one"), await nodgate.ask("git push --force")
+    page = await browse()
+    await page.clock.install()
+    await page.reload()
+    await button(card(page, asked), "Deny with reason").click()
+    await page.mouse.move(0, 0)
+    await page.keyboard.type(draft)
+
+    await nodgate.decide(asked, who="ben")
+    await expect(card(page, asked)).to_contain_text("Approved by Ben")
+    await page.clock.run_for(60_000)
+    await page.keyboard.type(", just a moment, ka\nja\n")
+    await page.keyboard.press("Control+Enter")
+
+    await expect(card(page, asked).get_by_text("ended while you were typing")).to_be_visible()
+    await expect(card(page, asked).get_by_label("Your reason")).to_have_value(draft)
+    await expect(card(page, asked).get_by_label("Your reason")).to_be_focused()
+    assert await nodgate.status(force_push) == "pending"
+    await button(card(page, asked), "Dismiss").click()
+    await page.mouse.move(0, 0)
+    await expect(card(page, asked)).to_have_count(0)
+    await expect(page.locator("main")).to_be_focused()
+
+
+async def test_words_typed_outside_a_field_decide_nothing(nodgate, browse):
+    await nodgate.start()
+    asked = await nodgate.ask("git push --force")
+    page = await browse()
+
+    await page.keyboard.type("just a bad plan\n")
+
+    await expect(card(page, asked)).to_be_focused()
+    await button(page, "Deny").click()
+    await expect(card(page, asked)).to_contain_text("Denied by Ana")
 
 
 async def test_an_answer_that_comes_too_late_is_shown_as_refused(nodgate, browse):

@@ -42,24 +42,41 @@ function show({ number, status, state }) {
   if (!card || (status === "pending" && card.dataset.status !== "pending")) return;
   rearrange(() => {
     if (status !== "pending" && card.dataset.status === "pending") {
-      if (card.contains(document.activeElement)) card.focus({ preventScroll: true });
       if (list) card.style.minHeight = `${card.getBoundingClientRect().height}px`;
       card.endedAt = performance.now();
-      $(".answer", card).remove();
+      closeAnswer(card);
     }
     card.dataset.status = status;
     $(".state", card).innerHTML = state.trim();
   });
 }
 
+// Someone who is typing a reason may not look up. Their keys must stay in the field, where they do nothing.
+function closeAnswer(card) {
+  const draft = $("textarea", card);
+  if (!draft || !(draft.value || draft === document.activeElement)) return removeAnswer(card);
+  if (document.activeElement.matches(`#${card.id} button`)) draft.focus({ preventScroll: true });
+  draft.readOnly = true;
+  $$(".actions, .reason button", card).forEach((it) => it.remove());
+  $(".unsent", card).hidden = Boolean(card.ariaBusy);
+}
+
+function removeAnswer(card) {
+  if (card.contains(document.activeElement)) card.focus({ preventScroll: true });
+  $(".answer", card)?.remove();
+}
+
+let resumeAt; // where `j` goes on, once the card that had the focus is gone
+
 function clearEnded() {
   for (const card of $$("#cards .card").filter((it) => performance.now() - it.endedAt > LINGER)) {
     // On a scrolled page, the cards above it may move too. A finger gives no warning of where it will land.
     const others = $(`${scrollY ? "#cards" : `#${card.id} ~`} [data-status="pending"]`);
     const wouldMove = others && card.getBoundingClientRect().top < innerHeight && !document.hidden;
-    if ((wouldMove && (TOUCH || inUse(list))) || card.ariaBusy || $(".problem:not(:empty)", card)) continue;
-    const next = card.nextElementSibling ?? card.previousElementSibling ?? main;
-    if (card === document.activeElement) next.focus({ preventScroll: true });
+    if ((wouldMove && (TOUCH || inUse(list))) || card.ariaBusy || $(".problem:not(:empty), textarea", card)) continue;
+    // The focus never moves to a waiting card by itself: the next keys were not meant for that card.
+    if (card === resumeAt || card.contains(document.activeElement)) resumeAt = card.nextElementSibling;
+    if (card.contains(document.activeElement)) main.focus({ preventScroll: true });
     rearrange(() => card.remove());
   }
 }
@@ -84,6 +101,7 @@ function toggleReason(card) {
 
 document.addEventListener("click", ({ target }) => {
   if (target.matches(".card [aria-expanded]")) toggleReason(target.closest(".card"));
+  if (target.matches(".unsent button")) rearrange(() => removeAnswer(target.closest(".card")));
 });
 
 document.addEventListener("submit", async (event) => {
@@ -107,28 +125,36 @@ document.addEventListener("submit", async (event) => {
   // A card with a refusal stays even once it has ended: the person must learn that their answer did not count.
   rearrange(() => {
     problem.textContent = refusal;
+    if (card.endedAt && !refusal) removeAnswer(card);
+    else if (card.endedAt && $(".unsent", card)) $(".unsent", card).hidden = false;
     if (refusal) $("footer", card).append(problem);
   });
 });
 
-// A letter only moves the focus. It takes Enter to answer.
+// A letter only moves the focus, and it takes Enter to answer. Any other character, the space included, shows
+// that the person is typing words, and takes the focus off the button that a letter picked.
+let picked;
+
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   const card = target.closest(".card");
-  if (card && target.matches("textarea")) {
+  if (card && target.matches("textarea:read-write")) {
     if (key === "Escape") toggleReason(card);
     if (key === "Enter" && (event.ctrlKey || event.metaKey)) target.form.requestSubmit();
   }
   if (target.matches("textarea, input, select") || event.ctrlKey || event.metaKey || event.altKey) return;
   const cards = $$(".card");
-  const goal = { j: cards[cards.indexOf(card) + 1], k: cards[cards.indexOf(card) - 1] }[key];
+  const goal = { j: !card && resumeAt?.isConnected ? resumeAt : cards[cards.indexOf(card) + 1], k: cards[cards.indexOf(card) - 1] }[key];
   const button = card && $$("[data-key]", card).find((it) => it.dataset.key === key);
   if (goal) goal.focus();
   else if (button?.ariaExpanded) toggleReason(card);
-  else if (button) button.focus();
+  else if (button) (picked = button).focus();
+  else if (target === picked && key.length === 1) card.focus();
   else return;
   event.preventDefault();
 });
+
+document.addEventListener("focusout", ({ target }) => target === picked && (picked = null));
 
 // The stream
 
