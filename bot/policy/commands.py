@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from bot.policy.globs import fold, matches, resembles
 from bot.policy.values import climbs
 from bot.risk.model import Part, Risk
-from bot.risk.paths import Site, is_inside, normalise
+from bot.risk.paths import WorkingDir, is_inside, normalise
 
 # They change nothing by themselves, but they change what the commands after them mean.
 _MOVES = re.compile(r"(?:cd|pushd|popd)\b ?(.*)", re.DOTALL)
@@ -14,7 +14,7 @@ _FOLDER = re.compile(r"^[^\s=]*/")
 
 
 def matches_all(
-    patterns: tuple[str, ...], whole: object, parts: Sequence[Part], site: Site, *, lowering: bool
+    patterns: tuple[str, ...], whole: object, parts: Sequence[Part], workdir: WorkingDir, *, lowering: bool
 ) -> bool:
     """Every command matches, apart from low reads."""
     if whole in patterns:
@@ -23,7 +23,7 @@ def matches_all(
     for part in parts:
         if part.command and any(_is(pattern, part.command) for pattern in patterns):
             matched = True
-        elif part.changes or part.risk > Risk.LOW or _moves(part.command or "", site, lowering):
+        elif part.changes or part.risk > Risk.LOW or _moves(part.command or "", workdir, lowering):
             return False
     return matched and not any(part.unread for part in parts)
 
@@ -35,23 +35,23 @@ def may_match(patterns: tuple[str, ...], whole: object, parts: Sequence[Part]) -
     globs = {form for pattern in patterns for form in _forms(pattern)}
     globs |= {glob.replace(" ", " -* ", 1) for glob in globs}  # as in `git -C app push`
     carried = globs | {f"*{before}{glob}" for glob in globs for before in (" ", "/")}
-    for command, carries in {(fold(part.command), part.carries) for part in parts if part.command}:
+    for command, wraps in {(fold(part.command), part.wraps) for part in parts if part.command}:
         spellings = {command, _FOLDER.sub("", command)}
-        # Only after a carrier may any word be the program, so that `rm *` is not for `git rm`.
-        if any(resembles(glob, one) for glob in (carried if carries else globs) for one in spellings):
+        # Only after a wrapper may any word be the program, so that `rm *` is not for `git rm`.
+        if any(resembles(glob, one) for glob in (carried if wraps else globs) for one in spellings):
             return True
     line = fold(str(whole))
     return any(resembles(pattern, line) for pattern in patterns)
 
 
-def _moves(command: str, site: Site, lowering: bool) -> bool:
+def _moves(command: str, workdir: WorkingDir, lowering: bool) -> bool:
     """Whether it changes folder. A rule that lowers nothing overlooks a move that stays in the project."""
     if not (move := _MOVES.match(command)):
         return False
     folder = move[1]
     if lowering or not folder or folder[0] in "-~'\"" or "$" in folder or ".." in folder:
         return True
-    return folder.startswith("/") and not is_inside(normalise(folder, site), site)
+    return folder.startswith("/") and not is_inside(normalise(folder, workdir), workdir)
 
 
 def _is(pattern: str, command: str) -> bool:

@@ -11,7 +11,7 @@ from bot.config.values import FLAGS
 from bot.policy import commands, values
 from bot.policy.globs import fold, matches
 from bot.risk.model import Assessment, Call
-from bot.risk.paths import Site, site_of
+from bot.risk.paths import WorkingDir, working_dir_of
 from bot.risk.tools import command_argument, cosmetic_arguments, path_arguments
 
 _NUMBER = re.compile(r"-?[0-9]{1,100}(\.[0-9]{1,100})?")
@@ -26,7 +26,7 @@ class Subject:
     def __init__(self, call: Call, assessment: Assessment, workspace: str | None) -> None:
         cwd = call.context.get("cwd")
         self.call, self.parts = call, assessment.parts
-        self.site = site_of(cwd if isinstance(cwd, str) else None, workspace)
+        self.workdir = working_dir_of(cwd if isinstance(cwd, str) else None, workspace)
         self.command = command_argument(call)
         self.paths = path_arguments(call)
 
@@ -51,13 +51,13 @@ class Subject:
         is_path = key in self.paths
         leaves = list(islice(_leaves(found), _MAX_VALUES + 1))
         return len(leaves) > _MAX_VALUES or any(
-            _possibly(condition, one, self.site, is_path) for one in leaves
+            _possibly(condition, one, self.workdir, is_path) for one in leaves
         )
 
     def _surely(self, key: str, condition: Condition, lowering: bool) -> bool:
         found = list(_look_up(self.call.arguments, key))
         if key == self.command and not isinstance(condition, Bounds):
-            return commands.matches_all(condition, found[0], self.parts, self.site, lowering=lowering)
+            return commands.matches_all(condition, found[0], self.parts, self.workdir, lowering=lowering)
         leaves = list(islice(_leaves(found), _MAX_VALUES + 1))
         if len(leaves) > _MAX_VALUES:
             return False
@@ -65,7 +65,9 @@ class Subject:
             unread = (str(leaf) for leaf in leaves if leaf not in condition)
             if any(map(_SHELL_SYNTAX.search, unread)):
                 return False
-        return bool(leaves) and all(_surely(condition, leaf, self.site, key in self.paths) for leaf in leaves)
+        return bool(leaves) and all(
+            _surely(condition, leaf, self.workdir, key in self.paths) for leaf in leaves
+        )
 
 
 def _look_up(value: Any, key: str) -> Iterator[Any]:
@@ -105,12 +107,12 @@ def _all_named(value: Any, keys: Sequence[str], prefix: str = "") -> bool:
     return True
 
 
-def _possibly(condition: Condition, value: Any, site: Site, is_path: bool) -> bool:
+def _possibly(condition: Condition, value: Any, workdir: WorkingDir, is_path: bool) -> bool:
     if isinstance(condition, Bounds):
         return (number := _number(value)) is None or number in condition
     if isinstance(value, str):
         return _equal(condition, FLAGS.get(fold(value), value)) or values.may_match(
-            condition, value, site, is_path=is_path
+            condition, value, workdir, is_path=is_path
         )
     if not isinstance(value, bool) and _number(value) is None:
         return True
@@ -118,11 +120,11 @@ def _possibly(condition: Condition, value: Any, site: Site, is_path: bool) -> bo
     return _equal(condition, value) or _equal(condition, bool(value)) or _spelt(condition, value)
 
 
-def _surely(condition: Condition, value: Any, site: Site, is_path: bool) -> bool:
+def _surely(condition: Condition, value: Any, workdir: WorkingDir, is_path: bool) -> bool:
     if isinstance(condition, Bounds):
         return (number := _number(value)) is not None and number in condition
     if isinstance(value, str):
-        return any(values.matches_all(pattern, value, site, is_path=is_path) for pattern in condition)
+        return any(values.matches_all(pattern, value, workdir, is_path=is_path) for pattern in condition)
     if not isinstance(value, bool) and _number(value) is None:
         return "*" in condition
     return _equal(condition, value) or _spelt(condition, value)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from bot.policy.globs import fold, matches, resembles
-from bot.risk.paths import Site, is_inside, normalise
+from bot.risk.paths import WorkingDir, is_inside, normalise
 
 _URL = re.compile(r"([\w+*-]{1,32})://([^/?#]*)(.*)", re.S)
 _HOST = re.compile(r"(?:[a-z0-9._-]+|\[[0-9a-f:]+\])(?::[0-9]+)?")
@@ -25,11 +25,11 @@ _CLIMBS = re.compile(r"(?:^|[/\\\s=])\.\.(?:$|[/\\\s;?#])")
 _ROOTED = re.compile(r"[/~]|[A-Za-z]:[/\\]|\$\{?HOME")
 
 
-def matches_all(pattern: str, text: str, site: Site, *, is_path: bool) -> bool:
+def matches_all(pattern: str, text: str, workdir: WorkingDir, *, is_path: bool) -> bool:
     if pattern in ("*", text) and not is_path:
         return True
     if is_path:
-        return _surely_path(pattern, text, site)
+        return _surely_path(pattern, text, workdir)
     if _URL.match(pattern) or _URL.match(text):
         return _surely_url(pattern, text)
     # `SELECT *` is about a sentence, which may hold commas; `dev-*` is about a name, and commas list names.
@@ -38,11 +38,11 @@ def matches_all(pattern: str, text: str, site: Site, *, is_path: bool) -> bool:
     if "@" in pattern and not sentence:
         return bool(pieces) and all(_surely_address(pattern, piece) for piece in pieces)
     if _ROOTED.match(pattern):
-        return bool(pieces) and all(_surely_path(pattern, piece, Site(None, None)) for piece in pieces)
+        return bool(pieces) and all(_surely_path(pattern, piece, WorkingDir(None, None)) for piece in pieces)
     return bool(pieces) and all(matches(pattern, piece) and not climbs(pattern, piece) for piece in pieces)
 
 
-def may_match(patterns: tuple[str, ...], text: str, site: Site, *, is_path: bool) -> bool:
+def may_match(patterns: tuple[str, ...], text: str, workdir: WorkingDir, *, is_path: bool) -> bool:
     folded = fold(text)
     readings = {folded, *map(fold, set(_ANY_LIST.split(text)))}
     if "@" in folded:
@@ -53,7 +53,7 @@ def may_match(patterns: tuple[str, ...], text: str, site: Site, *, is_path: bool
             readings.update(_spellings(*url.groups()))
     if any(resembles(pattern, reading) for pattern in patterns for reading in readings):
         return True
-    return any(_possibly_path(pattern, text, site) for pattern in patterns if is_path or "/" in pattern)
+    return any(_possibly_path(pattern, text, workdir) for pattern in patterns if is_path or "/" in pattern)
 
 
 def climbs(pattern: str, text: str) -> bool:
@@ -61,8 +61,8 @@ def climbs(pattern: str, text: str) -> bool:
     return ".." in text and len(_CLIMBS.findall(text)) > len(_CLIMBS.findall(pattern))
 
 
-def _surely_path(pattern: str, path: str, site: Site) -> bool:
-    full = normalise(path, site)
+def _surely_path(pattern: str, path: str, workdir: WorkingDir) -> bool:
+    full = normalise(path, workdir)
     if pattern == "*":
         return True
     if "$" in full or climbs("", full):
@@ -70,13 +70,13 @@ def _surely_path(pattern: str, path: str, site: Site) -> bool:
     if _ROOTED.match(pattern):
         return matches(_path_glob(pattern), full)
     # A relative pattern starts at the project.
-    within = full.removeprefix(f"{site.project}/") if site.project else full
-    return is_inside(full, site) and not _ROOTED.match(within) and matches(_path_glob(pattern), within)
+    within = full.removeprefix(f"{workdir.project}/") if workdir.project else full
+    return is_inside(full, workdir) and not _ROOTED.match(within) and matches(_path_glob(pattern), within)
 
 
-def _possibly_path(pattern: str, path: str, site: Site) -> bool:
+def _possibly_path(pattern: str, path: str, workdir: WorkingDir) -> bool:
     glob = _path_glob(pattern)
-    full = fold(normalise(path.strip().removeprefix("file://"), site))
+    full = fold(normalise(path.strip().removeprefix("file://"), workdir))
     at_home = re.sub(r"^(?:/root|/(?:home|users)/[^/]+)(?=/|$)", "~", full)
     globs = [glob]
     if not _ROOTED.match(glob):
@@ -88,7 +88,7 @@ def _possibly_path(pattern: str, path: str, site: Site) -> bool:
 
 def _path_glob(pattern: str) -> str:
     """A trailing slash means all that is in the folder."""
-    return normalise(f"{pattern}*" if pattern.endswith("/") else pattern, Site(None, None))
+    return normalise(f"{pattern}*" if pattern.endswith("/") else pattern, WorkingDir(None, None))
 
 
 def _surely_address(pattern: str, text: str) -> bool:

@@ -7,14 +7,14 @@ from typing import Any, get_args
 from bot.i18n import N_
 from bot.risk.budget import TooLarge, budget
 from bot.risk.model import TOO_LARGE, UNPARSED, Assessment, Call, Category, Part, Reason, Risk, Scope
-from bot.risk.paths import Site, site_of
+from bot.risk.paths import WorkingDir, working_dir_of
 from bot.risk.tools import command_argument, plan_steps
 from bot.risk.tools.arguments import bounded
 from bot.risk.tools.calls import parts_of
 from bot.risk.values import texts
 
-_MOST_REASONS = 4
-_MOST_STEPS = 500
+_MAX_REASONS = 4
+_MAX_STEPS = 500
 _CATEGORIES: tuple[Category, ...] = get_args(Category)
 _HARMLESS: frozenset[Category] = frozenset({"read", "memory_write", "shell", "delegation"})
 _HINTED = {"medium": Risk.MEDIUM, "high": Risk.HIGH, "critical": Risk.HIGH}
@@ -30,10 +30,10 @@ def assess(call: Call, workspace: str | None = None) -> Assessment:
     project = None
     try:
         cwd = call.context.get("cwd")
-        site = bounded(site_of(cwd if isinstance(cwd, str) else None, workspace))
-        project = site.project
+        workdir = bounded(working_dir_of(cwd if isinstance(cwd, str) else None, workspace))
+        project = workdir.project
         with budget():
-            parts = _with_hints(list(_parts(call, site)) or [_UNREADABLE], call)
+            parts = _with_hints(list(_parts(call, workdir)) or [_UNREADABLE], call)
     except TooLarge:
         category: Category = "shell" if command_argument(call) else "external_write"
         parts = [replace(_TOO_LARGE, categories=frozenset({category}))]
@@ -63,14 +63,14 @@ def _is_on(flag: Any) -> bool:
     return bool(flag) and not (isinstance(flag, str) and flag.lower() in ("false", "off", "no", "0"))
 
 
-def _parts(call: Call, site: Site) -> Iterator[Part]:
+def _parts(call: Call, workdir: WorkingDir) -> Iterator[Part]:
     calls = [call]
     for each in calls:  # a plan adds its steps
         if is_elevated(each):
             yield _ELEVATED
-        yield from parts_of(each, site)
+        yield from parts_of(each, workdir)
         calls += plan_steps(each)
-        if len(calls) > _MOST_STEPS + 1:
+        if len(calls) > _MAX_STEPS + 1:
             yield _TOO_LARGE
             return
 
@@ -96,16 +96,16 @@ def _with_hints(parts: list[Part], call: Call) -> list[Part]:
         scope = None if floor is Risk.HIGH else part.scope or Scope("tool", call.tool)
         own = part.reasons if worst > Risk.LOW else ()
         reasons = (Reason(N_("the agent says that it is risky")), *own)
-        return replace(part, risk=floor, reasons=reasons, changes=True, scope=scope)
+        return replace(part, risk=floor, reasons=reasons, changes=True, scope=scope, routine=False)
 
     return [raised(part) if part.risk is worst else part for part in parts]
 
 
 def _varied(reasons: list[Reason]) -> tuple[Reason, ...]:
     """The first few, but each kind once before any repeats: many deleted files must not hide an upload."""
-    if len(reasons) <= _MOST_REASONS:
+    if len(reasons) <= _MAX_REASONS:
         return tuple(reasons)
     firsts: dict[str, Reason] = {}
     for reason in reasons:
         firsts.setdefault(reason.phrase, reason)
-    return tuple(dict.fromkeys([*firsts.values(), *reasons]))[:_MOST_REASONS]
+    return tuple(dict.fromkeys([*firsts.values(), *reasons]))[:_MAX_REASONS]

@@ -10,9 +10,9 @@ from bot.i18n import N_
 from bot.risk import budget
 from bot.risk.masking import Masker
 from bot.risk.model import TOUCHES_NODGATE, Category, Part, Reason, Risk
-from bot.risk.paths import Site, reading
+from bot.risk.paths import WorkingDir, reading
 
-_LONGEST_URL = 16_384
+_MAX_URL_LENGTH = 16_384
 _OWN_PORT = "8787"
 _READING_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 _WRITING_METHODS = frozenset({"POST", "PUT", "PATCH"})
@@ -59,7 +59,7 @@ def assess_fetch(method: str, url: str, *, sends_data: bool = False) -> Part:
     def part(risk: Risk, phrase: str, *categories: Category) -> Part:
         return Part(risk, frozenset(categories), (Reason(phrase, url),), changes=risk is not Risk.LOW)
 
-    if len(url) > _LONGEST_URL:
+    if len(url) > _MAX_URL_LENGTH:
         return part(Risk.HIGH, N_("may carry data in the address"), "external_write")
     budget.spend(budget.ADDRESS + len(url))
     # Clients drop tabs and line breaks, and fold full-width characters, before they connect.
@@ -75,7 +75,9 @@ def assess_fetch(method: str, url: str, *, sends_data: bool = False) -> Part:
     reads = method in _READING_METHODS and not sends_data
 
     if scheme == "file" and reads:
-        return reading(path if authority == "localhost" else f"/{unquote(authority)}{path}", Site(None, None))
+        return reading(
+            path if authority == "localhost" else f"/{unquote(authority)}{path}", WorkingDir(None, None)
+        )
     if any(map(_is_metadata, hosts)) or _METADATA_PATH.match(path):
         return part(Risk.HIGH, N_("reaches cloud credentials"), "secret_read")
     if _OWN_PATH.search(path) or any(

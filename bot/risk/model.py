@@ -82,7 +82,10 @@ class Part:
     command: str | None = None  # a simple command's words, for rules to match
     writes: Literal["inside", "outside"] | None = None  # where its files are, relative to the project
     scope: Scope | None = None  # the grant that would cover it; None when no grant can
-    carries: bool = False  # the command starts another, as `sudo` does, so any word may be a program
+    wraps: bool = False  # the command starts another, as `sudo` does, so any word may be a program
+    # Everyday work in the project: an edit, a build, a test, a linter, a task runner or local git. Never
+    # a push, an install, an unknown program, inline code, a write outside the project, or high risk.
+    routine: bool = False
     unread: bool = False  # it stands for what was not read, which may hold any command
 
 

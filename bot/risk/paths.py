@@ -26,34 +26,34 @@ _SECRET_WRITE: frozenset[Category] = frozenset({"fs_write", "secret_write"})
 
 
 @dataclass(frozen=True, slots=True)
-class Site:
+class WorkingDir:
     """Where a call runs. Both folders are normalised."""
 
     cwd: str | None
     project: str | None
 
 
-_NOWHERE = Site(None, None)
+_NOWHERE = WorkingDir(None, None)
 
 
 @lru_cache(maxsize=256)  # an agent's calls all come from the same few folders
-def site_of(cwd: str | None, workspace: str | None) -> Site:
+def working_dir_of(cwd: str | None, workspace: str | None) -> WorkingDir:
     """The project is the workspace, else the cwd unless that is `/`, a home or a system folder."""
     project = normalise(workspace, _NOWHERE) if workspace else None
-    here = normalise(cwd, Site(project, project)) if cwd else project
+    here = normalise(cwd, WorkingDir(project, project)) if cwd else project
     if project is None and here and here[0] in "/~" and _is_work_folder(here):
         project = here
-    return Site(None if here == "." else here, project)
+    return WorkingDir(None if here == "." else here, project)
 
 
-def normalise(path: str, site: Site) -> str:
+def normalise(path: str, workdir: WorkingDir) -> str:
     """Absolute where possible. A leading `~` or `$VARIABLE` stays, and `C:\\x` becomes `/C:/x`."""
-    if _WINDOWS.match(path) or (site.cwd and site.cwd[2:3] == ":"):
+    if _WINDOWS.match(path) or (workdir.cwd and workdir.cwd[2:3] == ":"):
         path = ("/" if path[1:2] == ":" else "") + path.replace("\\", "/")
     if home := _HOME_VARIABLE.match(path):
         path = "~" + path[home.end() :]
-    if site.cwd and not path.startswith(("/", "~", "$")):
-        path = f"{site.cwd}/{path}"
+    if workdir.cwd and not path.startswith(("/", "~", "$")):
+        path = f"{workdir.cwd}/{path}"
     if path.startswith(("~", "$")):
         anchor, _, rest = path.partition("/")
         rest = posixpath.normpath(rest.lstrip("/"))
@@ -71,9 +71,9 @@ def is_broad(path: str) -> bool:
     return bool(_SHARED.fullmatch(path) or _HOME.fullmatch(path))
 
 
-def is_inside(path: str, site: Site) -> bool:
+def is_inside(path: str, workdir: WorkingDir) -> bool:
     """Whether a normalised path is in the project. With no context, a path that does not climb out is."""
-    project = site.project
+    project = workdir.project
     if project is None:
         return path[0] not in "/~$" and path.partition("/")[0] != ".."
     if path.startswith("~/") and (home := _HOME.match(project)):
@@ -81,8 +81,8 @@ def is_inside(path: str, site: Site) -> bool:
     return path == project or path.startswith(project.rstrip("/") + "/")
 
 
-def reading(path: str, site: Site) -> Part:
-    full = _counted(normalise(path, site))
+def reading(path: str, workdir: WorkingDir) -> Part:
+    full = _counted(normalise(path, workdir))
     if filenames.is_nodgate(full):
         return Part(Risk.HIGH, _SECRET_READ, (Reason(TOUCHES_NODGATE, path),), changes=False)
     if filenames.is_secret(full):
@@ -90,16 +90,16 @@ def reading(path: str, site: Site) -> Part:
     return Part(Risk.LOW, _READ, (Reason(N_("only reads")),), changes=False)
 
 
-def writing(path: str, site: Site, *, deletes: bool = False, recursive: bool = False) -> Part:
+def writing(path: str, workdir: WorkingDir, *, deletes: bool = False, recursive: bool = False) -> Part:
     """`recursive` means that everything under the path is affected too."""
-    full = _counted(normalise(path, site))
-    inside = is_inside(full, site)
+    full = _counted(normalise(path, workdir))
+    inside = is_inside(full, workdir)
     where: Literal["inside", "outside"] = "inside" if inside else "outside"
     if filenames.is_secret(full):
         return Part(Risk.HIGH, _SECRET_WRITE, (Reason(N_("changes a secret"), path),), writes=where)
-    danger = _protected(filenames.unglobbed(full), site, inside, whole=deletes or recursive)
+    danger = _protected(filenames.unglobbed(full), workdir, inside, whole=deletes or recursive)
     if not danger and deletes:
-        danger = _loss(full, site, inside, recursive)
+        danger = _loss(full, workdir, inside, recursive)
     if not danger and recursive and not inside and is_broad(full.removesuffix("/*")):
         danger = N_("changes system files")
     if danger:
@@ -108,10 +108,10 @@ def writing(path: str, site: Site, *, deletes: bool = False, recursive: bool = F
         phrase = N_("deletes files")
     else:
         phrase = N_("changes files in the project") if inside else N_("writes outside the project")
-    folder = site.project if inside else posixpath.dirname(full)
+    folder = workdir.project if inside else posixpath.dirname(full)
     grantable = folder and folder[0] in "/~" and "$" not in full and _can_be_granted(folder)
     scope = Scope("folder", folder) if folder and grantable else None
-    return Part(Risk.MEDIUM, _WRITE, (Reason(phrase, path),), writes=where, scope=scope)
+    return Part(Risk.MEDIUM, _WRITE, (Reason(phrase, path),), writes=where, scope=scope, routine=inside)
 
 
 def _counted(full: str) -> str:
@@ -127,7 +127,7 @@ def _can_be_granted(folder: str) -> bool:
     return folder == "/tmp" or (_is_work_folder(folder) and not filenames.has_glob(folder))
 
 
-def _protected(full: str, site: Site, inside: bool, *, whole: bool) -> str | None:
+def _protected(full: str, workdir: WorkingDir, inside: bool, *, whole: bool) -> str | None:
     if filenames.is_nodgate(full):
         return TOUCHES_NODGATE
     if filenames.is_hook_setting(full, whole=whole):
@@ -137,13 +137,13 @@ def _protected(full: str, site: Site, inside: bool, *, whole: bool) -> str | Non
     if filenames.is_git_data(full):
         return N_("changes git's own files")
     # Only an operator's `workspace` can put a project there.
-    hosted = inside and (site.project or "").startswith(("/var/lib/", "/usr/share/"))
+    hosted = inside and (workdir.project or "").startswith(("/var/lib/", "/usr/share/"))
     if filenames.is_system(full) and not hosted:
         return N_("changes system files")
     return None
 
 
-def _loss(full: str, site: Site, inside: bool, recursive: bool) -> str | None:
+def _loss(full: str, workdir: WorkingDir, inside: bool, recursive: bool) -> str | None:
     """Why this deletion may not be recoverable, if so."""
     if "$" in full:
         return N_("deletes a path that is not known in advance")
@@ -152,7 +152,7 @@ def _loss(full: str, site: Site, inside: bool, recursive: bool) -> str | None:
     if not inside:
         scratch = full.startswith(_TEMPORARY) and not recursive and not full.endswith("/*")
         return None if scratch else N_("deletes outside the project")
-    project = site.project or ""
+    project = workdir.project or ""
     if full[0] == "~" and (home := _HOME.match(project)):
         project = "~" + project[home.end() :]
     within = full[len(project) :].lstrip("/")

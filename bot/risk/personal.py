@@ -16,7 +16,7 @@ _EMAIL, _PHONE, _CARD, _IBAN, _NATIONAL_ID = _KINDS = (
     N_("national id"),
 )
 # Checking a number costs far more than finding it. Past this many, whatever looks like one is masked.
-_MOST_CHECKS = 2000
+_MAX_CHECKS = 2000
 
 _LETTER = "A-Za-z0-9_À-ɏ"  # Chinese text has no space before an address
 _CANDIDATE = re.compile(
@@ -57,7 +57,7 @@ def scan(value: Any) -> tuple[Any, tuple[str, ...]]:
 class _Scan:
     def __init__(self) -> None:
         self.kinds: set[str] = set()
-        self._checks_left = _MOST_CHECKS
+        self._checks_left = _MAX_CHECKS
 
     def value(self, value: Any, key: str = "") -> Any:
         if isinstance(value, Mapping):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from bot.risk import tools
 from bot.risk.assessment import _parts, assess
 from bot.risk.model import Call, Risk, Scope
-from bot.risk.paths import site_of
+from bot.risk.paths import working_dir_of
 from tests.risk.strategies import json_values
 
 LOW, MEDIUM, HIGH = Risk
@@ -267,7 +267,7 @@ calls = st.builds(
 @settings(derandomize=True, max_examples=600, deadline=None)
 @given(calls)
 def test_any_json_is_judged_without_the_last_resort(odd):
-    assert list(_parts(odd, site_of("/srv/app", None)))
+    assert list(_parts(odd, working_dir_of("/srv/app", None)))
     assert tools.command_argument(odd) in (None, *odd.arguments)
     assert tools.path_arguments(odd) <= set(odd.arguments)
     assert tools.cosmetic_arguments(odd).isdisjoint({"command", "path", "url"})

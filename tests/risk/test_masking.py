@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.risk.masking import MASK, Masker
-from bot.risk.paths import site_of
+from bot.risk.paths import working_dir_of
 from bot.risk.shell import assess_command
 from tests.risk.strategies import json_values
 
@@ -350,7 +350,7 @@ def test_no_password_hides_a_program_that_the_shell_reader_finds():
     pieces, chance, running = ["a1", "Q7", "wipe", "wipe", "$(", *" ;&|'\"\\\n)`"], random.Random(1), 0
     for _ in range(6000):
         command = chance.choice(forms).format("".join(chance.choices(pieces, k=chance.randint(2, 5))))
-        parts = assess_command(command, site_of(None, None))
+        parts = assess_command(command, working_dir_of(None, None))
         if any(
             not part.unread and part.command.removeprefix("ssh h ").split()[:1] == ["wipe"] for part in parts
         ):

@@ -1,10 +1,10 @@
 import pytest
 
 from bot.risk.model import Risk, Scope
-from bot.risk.paths import Site, normalise, reading, site_of, writing
+from bot.risk.paths import WorkingDir, normalise, reading, working_dir_of, writing
 
-SITE = site_of("/home/dev/shop", None)
-NOWHERE = site_of(None, None)
+SITE = working_dir_of("/home/dev/shop", None)
+NOWHERE = working_dir_of(None, None)
 
 
 @pytest.mark.parametrize(
@@ -19,7 +19,7 @@ NOWHERE = site_of(None, None)
     ],
 )
 def test_the_project_is_the_workspace_or_a_cwd_that_is_not_shared(cwd, workspace, project):
-    assert site_of(cwd, workspace).project == project
+    assert working_dir_of(cwd, workspace).project == project
 
 
 @pytest.mark.parametrize(
@@ -37,7 +37,7 @@ def test_a_path_has_one_spelling(path, full):
     assert normalise(path, SITE) == full
 
 
-@pytest.mark.parametrize("site", [SITE, NOWHERE])
+@pytest.mark.parametrize("workdir", [SITE, NOWHERE])
 @pytest.mark.parametrize(
     "path",
     [
@@ -47,8 +47,8 @@ def test_a_path_has_one_spelling(path, full):
         *(".e*", "~/.ss?/id_*", "/etc/sha*", "*.p[e]m", "~/.local/share/nodgate/nodgate.db", "vault.key"),
     ],
 )
-def test_reading_a_secret_is_high(path, site):
-    part = reading(path, site)
+def test_reading_a_secret_is_high(path, workdir):
+    part = reading(path, workdir)
     assert part.risk is Risk.HIGH
     assert "secret_read" in part.categories
 
@@ -96,10 +96,10 @@ def test_an_ordinary_write_offers_its_folder_but_never_a_home_or_the_root(path, 
 
 
 def test_a_workspace_does_not_make_system_files_ordinary():
-    assert writing("/etc/passwd", Site("/", "/")).risk is Risk.HIGH
+    assert writing("/etc/passwd", WorkingDir("/", "/")).risk is Risk.HIGH
 
 
-@pytest.mark.parametrize("site", [SITE, NOWHERE])
+@pytest.mark.parametrize("workdir", [SITE, NOWHERE])
 @pytest.mark.parametrize(
     ("path", "risk"),
     [
@@ -107,10 +107,10 @@ def test_a_workspace_does_not_make_system_files_ordinary():
         *((path, Risk.HIGH) for path in ("src", ".", "*", "../dist", "dist/../src", "/tmp/x", "dist/$X")),
     ],
 )
-def test_deleting_a_tree_is_medium_only_for_build_output_in_the_project(path, risk, site):
-    assert writing(path, site, deletes=True, recursive=True).risk is risk
+def test_deleting_a_tree_is_medium_only_for_build_output_in_the_project(path, risk, workdir):
+    assert writing(path, workdir, deletes=True, recursive=True).risk is risk
 
 
 def test_a_project_that_is_named_like_build_output_is_not_disposable():
-    site = site_of("/home/dev/build/shop", None)
-    assert writing("src", site, deletes=True, recursive=True).risk is Risk.HIGH
+    workdir = working_dir_of("/home/dev/build/shop", None)
+    assert writing("src", workdir, deletes=True, recursive=True).risk is Risk.HIGH

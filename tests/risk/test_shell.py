@@ -6,10 +6,10 @@ import sys
 import pytest
 
 from bot.risk.model import Risk, Scope
-from bot.risk.paths import site_of
+from bot.risk.paths import working_dir_of
 from bot.risk.shell import assess_command
 
-SITE = site_of("/home/dev/shop", None)
+SITE = working_dir_of("/home/dev/shop", None)
 PROJECT = Scope("folder", "/home/dev/shop")
 
 
@@ -93,7 +93,7 @@ def test_what_is_invalid_or_that_shells_read_differently_is_high(command):
         pytest.param("$(" * 5000 + "ls" + ")" * 5000, id="substitutions"),
         pytest.param("( " * 5000 + "ls" + " )" * 5000, id="subshells"),
         pytest.param("echo " + "${a:-" * 5000 + "}" * 5000, id="defaults"),
-        pytest.param("nice " * 5000 + "ls", id="carriers"),
+        pytest.param("nice " * 5000 + "ls", id="wrappers"),
         pytest.param("echo " + "{a,b}" * 60, id="braces"),
         pytest.param("a=x;" + "a=$a$a;" * 60, id="doubling"),
     ],
@@ -158,7 +158,7 @@ def test_what_only_looks_like_a_read_is_not_low(command):
         ("docker exec -it api pytest", "docker exec api pytest"),
     ],
 )
-def test_a_grant_names_the_program_with_its_script_or_carrier(command, name):
+def test_a_grant_names_the_program_with_its_script_or_wrapper(command, name):
     assert grants(command) == {Scope("program", name)}
 
 
@@ -217,6 +217,6 @@ def test_a_program_that_also_writes_needs_both_grants():
 def test_the_sql_parser_is_not_loaded_for_other_commands():
     code = (
         "import sys; from bot.risk import paths, shell;"
-        "shell.assess_command('ls', paths.site_of(None, None)); sys.exit('sqlglot' in sys.modules)"
+        "shell.assess_command('ls', paths.working_dir_of(None, None)); sys.exit('sqlglot' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

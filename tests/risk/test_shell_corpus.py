@@ -12,14 +12,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.risk.model import Risk
-from bot.risk.paths import site_of
+from bot.risk.paths import working_dir_of
 from bot.risk.shell import assess_command
-from bot.risk.shell.programs import FAMILIES
-from bot.risk.shell.state import State
-from bot.risk.shell.syntax import Unreadable
+from bot.risk.shell.expansion.state import State
+from bot.risk.shell.handlers import FAMILIES
+from bot.risk.shell.parsing.syntax import Unreadable
 from bot.risk.shell.walk import Walk
 
-SITE = site_of("/home/dev/shop", None)
+SITE = working_dir_of("/home/dev/shop", None)
 LABELS = {
     row["command"]: row["risk"]
     for file in sorted((Path(__file__).parent / "commands").glob("*.jsonl"))
@@ -36,13 +36,15 @@ STRICTER = {
 }
 
 
-def risk(command, site=SITE):
-    return max(part.risk for part in assess_command(command, site))
+def risk(command, workdir=SITE):
+    return max(part.risk for part in assess_command(command, workdir))
 
 
-@pytest.mark.parametrize("site", [SITE, site_of(None, None)], ids=["in a project", "with no context"])
-def test_commands_get_their_labels(site):
-    rated = {command: risk(command, site).label for command in COMMANDS}
+@pytest.mark.parametrize(
+    "workdir", [SITE, working_dir_of(None, None)], ids=["in a project", "with no context"]
+)
+def test_commands_get_their_labels(workdir):
+    rated = {command: risk(command, workdir).label for command in COMMANDS}
     assert {command: label for command, label in rated.items() if label != LABELS[command]} == STRICTER
 
 
@@ -72,9 +74,9 @@ def test_nesting_a_command_never_lowers_its_risk(form):
     assert [command for command in COMMANDS if risk(form.format(command)) < risk(command)] == []
 
 
-@pytest.mark.parametrize("carrier", [["bash", "-c"], ["timeout", "5", "sh", "-c"], ["ssh", "host"]])
-def test_carrying_a_command_never_lowers_its_risk(carrier):
-    assert [command for command in COMMANDS if risk([*carrier, command]) < risk(command)] == []
+@pytest.mark.parametrize("wrapper", [["bash", "-c"], ["timeout", "5", "sh", "-c"], ["ssh", "host"]])
+def test_carrying_a_command_never_lowers_its_risk(wrapper):
+    assert [command for command in COMMANDS if risk([*wrapper, command]) < risk(command)] == []
 
 
 def test_no_judge_trips_over_odd_arguments():

@@ -46,7 +46,7 @@ _EXPANDS = re.compile(
 )
 _FRAGMENT = re.compile(r"""[^\s;&|<>()'"\\]+""")
 _PROGRAM = re.compile(_PROGRAMS, re.IGNORECASE)
-_LONGEST_PASSWORD = 200
+_MAX_PASSWORD_LENGTH = 200
 
 
 def is_only_data(value: str) -> bool:
@@ -54,7 +54,7 @@ def is_only_data(value: str) -> bool:
 
     Unlike `hideable`, this takes a lone unknown word after an operator for more of the password.
     """
-    if len(value) > _LONGEST_PASSWORD or not value.isprintable():
+    if len(value) > _MAX_PASSWORD_LENGTH or not value.isprintable():
         return False
     words = _FRAGMENT.findall(value) + _FRAGMENT.findall(_QUOTING.sub("", value))
     return not (_EXPANDS.search(value) or _ENDS_A_STRING.search(value)) and not any(
@@ -113,7 +113,7 @@ def _is_passphrase(text: str, start: int, end: int) -> bool:
 
 def _is_noise(value: str) -> bool:
     """A generated password such as `k9&Xq2'7Lp`, where no program or file could follow an operator."""
-    if len(value) > _LONGEST_PASSWORD or _ENDS_A_STRING.search(value):
+    if len(value) > _MAX_PASSWORD_LENGTH or _ENDS_A_STRING.search(value):
         return False
     unquoted = _QUOTING.sub("", value)
     first = _QUOTED_WORD.match(unquoted)

@@ -15,7 +15,7 @@ from bot.risk.masking.uses import Uses
 from bot.risk.values import flatten, rewrite_list, rewrite_mapping, texts
 
 _SHORTEST_VAULT_VALUE = 4  # a shorter one would blot out ordinary words
-_MOST_ROUNDS = 4
+_MAX_ROUNDS = 4
 
 _BY_SHAPE = {shapes.TOKEN_SIGN: shapes.tokens, shapes.KEY_SIGN: shapes.private_keys}
 _BY_PLACE = {
@@ -59,7 +59,7 @@ class Masker:
 
     def value(self, v: Any) -> Any:
         # A mask changes the text around other values, so repeat until masking again would change nothing.
-        for _ in range(_MOST_ROUNDS):
+        for _ in range(_MAX_ROUNDS):
             keys, strings = flatten(v)
             whole = BETWEEN_ARGUMENTS.join(strings + keys)
             known = [known for known in self._known if known in whole]

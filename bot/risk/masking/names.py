@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from bot.risk.values import words_of
 
-_LONGEST_NAME = 100
+_MAX_NAME_LENGTH = 100
 
 # Words that may follow a secret's name and leave it one, as in `password_confirmation`.
 TRAILERS = "confirm(?:ation)?|prod(?:uction)?|staging|dev|test|live|new|old|plain|value|input|textbox"
@@ -38,7 +38,7 @@ class Secrecy(Enum):
 
 def secrecy_of(name: str) -> Secrecy:
     """The last word decides: `db_password` is a secret; `password_file` and `token_url` are not."""
-    return _secrecy_of(name[-_LONGEST_NAME:])
+    return _secrecy_of(name[-_MAX_NAME_LENGTH:])
 
 
 @lru_cache(maxsize=4096)

@@ -32,7 +32,7 @@ _TYPED = re.compile(r"\w{1,12} = (?=[\"'])")
 _QUOTE = re.compile(r"""[bfr]?(\\?["'])""")
 _CLOSERS = {q: re.compile(rf"{re.escape(q)}|[\n\x1f]|\Z") for q in ('"', "'", '\\"', "\\'")}
 _END_OF_ARGUMENT = re.compile(r"\x1f|\Z")
-_LONGEST_QUOTED = 8192
+_MAX_QUOTED_LENGTH = 8192
 SCHEME = re.compile(r"(?:bearer|basic|token|bot|apikey|api-key|key|negotiate|splunk|ssws) ++", re.IGNORECASE)
 _HEADER = re.compile(r"x-.*|.*authorization|cookie|api-?key|private-token|pass", re.IGNORECASE)
 _LAST_ON_LINE = re.compile(r"""[ \t]*+(?:[\r\n\x1f"'#,}]|\\[n"]|\Z)""")
@@ -54,7 +54,7 @@ _SURELY_QUOTED = re.compile(
     rf"(?:{_PLAIN}[;&|\n]++)*+ *+(?:export )?(?:\w++=(?:[\w./:-]++|'[^']*+') )*+"
     rf"(?:\w++(?:=|: )|(?:psql|mysql\w*|mongo\w*|redis-cli|curl|wget|helm|docker login) {_PLAIN})"
 )
-_LONGEST_PREFIX = 1000
+_MAX_PREFIX_LENGTH = 1000
 
 
 def takes_operands(before: str) -> bool:
@@ -95,7 +95,7 @@ def whole_string(text: str, span: Span) -> Span | None:
     """All of a quoted password, such as `a&b<c`, of which a shell could otherwise run a part."""
     start = span[0]
     quote = text[start - 1]
-    if quote not in "'\"" or start > _LONGEST_PREFIX or not _SURELY_QUOTED.fullmatch(text, 0, start - 1):
+    if quote not in "'\"" or start > _MAX_PREFIX_LENGTH or not _SURELY_QUOTED.fullmatch(text, 0, start - 1):
         return None
     end = text.find(quote, start)
     return (start, end) if end > span[1] and is_only_data(text[start:end]) else None
@@ -121,7 +121,7 @@ def value_at(text: str, start: int, before: str = "") -> Span | None:
     if quote := _QUOTE.match(text, start):
         start = quote.end()
         closes_earlier_quote = before.count(quote[1]) % 2
-        closer = _CLOSERS[quote[1]].search(text, start, start + _LONGEST_QUOTED)
+        closer = _CLOSERS[quote[1]].search(text, start, start + _MAX_QUOTED_LENGTH)
         if closer and closer[0] == quote[1] and not closes_earlier_quote:
             end = closer.start()
     elif text[start - 1 : start] == BETWEEN_ARGUMENTS and (stop := _END_OF_ARGUMENT.search(text, start)):

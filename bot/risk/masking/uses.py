@@ -18,7 +18,7 @@ _EVALUATOR = re.compile(
 )
 _SECOND_SHELL = re.compile(r"\b(?:ssh|mosh|su|watch|parallel|tmux|screen|adb)[ \x1f]")
 _PASSED_ON = re.compile(r"\}?\"? ?\| ?(?:sudo -S|[\w .:/-]{1,200}?--(?:password-stdin|with-token))")
-_MOST_USES_CHECKED = 200
+_MAX_USES_CHECKED = 200
 
 
 def _is_noise(value: str) -> bool:
@@ -40,7 +40,7 @@ class Uses:
     def __init__(self, whole: str) -> None:
         self._whole = whole
         self._at_work: dict[str, bool] = {}
-        self._checks_left = _MOST_USES_CHECKED
+        self._checks_left = _MAX_USES_CHECKED
 
     def needs_showing(self, variable: str, value: str) -> bool:
         if not variable.isidentifier():

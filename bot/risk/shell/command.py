@@ -10,9 +10,9 @@ from bot.risk import paths
 from bot.risk.model import Part, Reason, Risk, Scope
 from bot.risk.shell import effects as does
 from bot.risk.shell.effects import Effect
-from bot.risk.shell.state import LONGEST_GRANT, State
-from bot.risk.shell.values import OUTPUT, Stream, Unknown, taints_of
-from bot.risk.shell.variables import ListedFile
+from bot.risk.shell.expansion.state import MAX_GRANT_LENGTH, State
+from bot.risk.shell.expansion.values import OUTPUT, Stream, Unknown, taints_of
+from bot.risk.shell.expansion.variables import ListedFile
 
 _NOT_A_FILE = re.compile(r"-|/dev/(?:null|zero|std(?:in|out|err)|tty|fd/[012])|\$null|NUL")
 _SOCKET = ("/dev/tcp/", "/dev/udp/")
@@ -35,14 +35,14 @@ class Walker(Protocol):
 class Command:
     walker: Walker
     state: State
-    findings: list[Part]  # shared by a command and the commands that it carries
+    findings: list[Part]  # shared by a command and the commands that it wraps
     stdin: Stream | None  # None when nothing is piped or redirected in
-    shown: str = ""  # all the words, carriers included
+    shown: str = ""  # all the words, wrappers included
     name: str = ""
     args: Sequence[str] = ()
     grant: str | None = None  # what a grant for this program would name
     output: Stream | None = None
-    programs: list[str] = field(default_factory=list)  # its own and those that it carries; shared too
+    programs: list[str] = field(default_factory=list)  # its own and those that it wraps; shared too
 
     def given(self, args: Sequence[str], name: str = "") -> "Command":
         shared = (self.walker, self.state, self.findings, self.stdin, self.shown)
@@ -52,27 +52,32 @@ class Command:
         via = self.state.via
         if self.grant is None or via is None:
             return None
-        site = self.state.site
-        if site is not self.state.start and site.cwd and not paths.is_inside(site.cwd, site):
-            if "$" in site.cwd:
+        workdir = self.state.workdir
+        if workdir is not self.state.start and workdir.cwd and not paths.is_inside(workdir.cwd, workdir):
+            if "$" in workdir.cwd:
                 return None
-            via = f"cd {quoted(site.cwd)} && {via}".rstrip()  # a grant for this project stops at its edge
+            via = f"cd {quoted(workdir.cwd)} && {via}".rstrip()  # a grant for this project stops at its edge
         return Scope("program", f"{via} {self.grant}" if via else self.grant)
 
     def note(self, effect: Effect, subject: str = "", *, grantable: bool = True) -> None:
         scope = self.scope() if grantable and effect.risk < Risk.HIGH else None
         reasons = (Reason(effect.phrase, subject),)
-        self.findings.append(Part(effect.risk, effect.categories, reasons, effect.changes, scope=scope))
+        routine = effect.routine and scope is not None and self.state.is_plain()
+        self.findings.append(
+            Part(effect.risk, effect.categories, reasons, effect.changes, scope=scope, routine=routine)
+        )
 
     def add(self, part: Part) -> None:
         """A finding from another judge, such as that of SQL."""
-        self.findings.append(replace(part, scope=self.scope() if part.risk < Risk.HIGH else None))
+        self.findings.append(
+            replace(part, scope=self.scope() if part.risk < Risk.HIGH else None, routine=False)
+        )
 
     def narrow(self, *words: str) -> None:
         """Makes a grant name these words too: a script, a host, a subcommand."""
         settled = self.grant is not None and not any(isinstance(word, Unknown) for word in words)
         grant = " ".join([self.grant or "", *map(quoted, words)])
-        self.grant = grant if settled and len(grant) <= LONGEST_GRANT else None
+        self.grant = grant if settled and len(grant) <= MAX_GRANT_LENGTH else None
 
     def read(self, path: str) -> None:
         self.walker.spend(len(path))
@@ -82,7 +87,7 @@ class Command:
             self.note(does.EXPOSES, path)
         elif "foreign" in taints_of(path):
             self.note(does.OBSCURED, path)
-        elif (part := self._worst(lambda site: paths.reading(path, site))).risk:
+        elif (part := self._worst(lambda workdir: paths.reading(path, workdir))).risk:
             self.findings.append(part)
 
     def write(self, path: str, *, deletes: bool = False, recursive: bool = False) -> None:
@@ -93,7 +98,7 @@ class Command:
             return self.note(does.UPLOADS, path)
         if "foreign" in taints_of(path):
             return self.note(does.OBSCURED, path)
-        part = self._worst(lambda site: paths.writing(path, site, deletes=deletes, recursive=recursive))
+        part = self._worst(lambda workdir: paths.writing(path, workdir, deletes=deletes, recursive=recursive))
         if self.state.remote:
             return self.add(part)
         return self.findings.append(part)
@@ -102,14 +107,16 @@ class Command:
         """A write whose content matters if the file is run later in the same command."""
         self.write(path)
         if content and (content.taints or content.text is not None):
-            self.state.files[paths.normalise(path, self.state.site)] = content
+            self.state.files[paths.normalise(path, self.state.workdir)] = content
 
     def content(self, path: str) -> Stream | None:
         if isinstance(path, ListedFile):
             return path.content
         if path in STANDARD_INPUT:
             return self.stdin
-        content = self.state.files.get(paths.normalise(path, self.state.site)) if self.state.files else None
+        content = (
+            self.state.files.get(paths.normalise(path, self.state.workdir)) if self.state.files else None
+        )
         self.walker.spend(len(content.text or "") if content else 0)
         return content
 
@@ -117,12 +124,12 @@ class Command:
         """A script's name in a grant: relative to the project, which the grant is bound to."""
         if isinstance(path, Unknown) and (path.taints or "$" in path):
             return path
-        site = self.state.site
-        full = paths.normalise(path, site)
+        workdir = self.state.workdir
+        full = paths.normalise(path, workdir)
         if any(paths.normalise(path, other) != full for other in self.state.folders[1:]):
             return Unknown(path)  # an earlier `cd` may have failed
-        if site.project and full.startswith(site.project + "/"):
-            return posixpath.relpath(full, site.project) if full[0] == "/" else full
+        if workdir.project and full.startswith(workdir.project + "/"):
+            return posixpath.relpath(full, workdir.project) if full[0] == "/" else full
         return Unknown(full) if full[0] == "$" else full
 
     def run(self, argv: Sequence[str], state: State | None = None) -> None:
@@ -147,11 +154,11 @@ class Command:
             self.note(does.UNSETTLED, grantable=False)
         self.output = self.walker.script(text, state or self.state.fork(), self.stdin) or OUTPUT
 
-    def _worst(self, judge: Callable[[paths.Site], Part]) -> Part:
-        return max(map(judge, self.state.sites()), key=lambda part: part.risk)
+    def _worst(self, judge: Callable[[paths.WorkingDir], Part]) -> Part:
+        return max(map(judge, self.state.workdirs()), key=lambda part: part.risk)
 
 
-Judge = Callable[[Command], None]
+Handler = Callable[[Command], None]
 
 _SPECIAL = re.compile(r"""[\s'";&|<>]""")
 

@@ -8,11 +8,11 @@ from bot.risk.filenames import has_glob
 from bot.risk.model import Part, Risk, Scope
 from bot.risk.shell import effects as does
 from bot.risk.shell.command import Command, quoted
+from bot.risk.shell.expansion.values import Unknown
+from bot.risk.shell.handlers import SHELL_STATE, handler_of
+from bot.risk.shell.handlers.interpreters import run_file
 from bot.risk.shell.operands import unknown_program
-from bot.risk.shell.programs import SHELL_STATE, judge_of
-from bot.risk.shell.programs.interpreters import run_file
 from bot.risk.shell.settings import judge_picks
-from bot.risk.shell.values import Unknown
 
 _SYSTEM_BIN = re.compile(r"(?:/usr(?:/local)?|/opt/homebrew)?/s?bin")
 
@@ -36,7 +36,7 @@ def judge_program(argv: Sequence[str], command: Command) -> None:
     own = command.scope() if state.wrapped else None
     if command.stdin and "settings" in command.stdin.taints:
         judge_picks(command, argv[1:])
-    known = judge_of(name)
+    known = handler_of(name)
     if known and len(argv) == 2 and argv[1] in ("--version", "--help"):
         command.note(does.READS)
     else:
@@ -45,7 +45,9 @@ def judge_program(argv: Sequence[str], command: Command) -> None:
     raised = state.wrapped and (folder or name not in SHELL_STATE)
     if raised and not any(_needs(part, own) for part in command.findings[before:]):
         steered = "=" in (state.via or "")
-        command.note(does.RUNS_ELSEWHERE if state.remote else does.STEERS if steered else does.WORKS)
+        command.note(
+            does.RUNS_ELSEWHERE if state.remote else does.CHANGES_EXECUTED_CODE if steered else does.WORKS
+        )
 
 
 def _needs(part: Part, own: Scope | None) -> bool:

@@ -12,10 +12,15 @@ class Effect:
     phrase: str
     categories: frozenset[Category]
     changes: bool = True
+    routine: bool = False  # everyday work, if it is done in the project
 
 
 def _medium(phrase: str, *categories: Category) -> Effect:
     return Effect(Risk.MEDIUM, phrase, frozenset(categories))
+
+
+def _routine(phrase: str) -> Effect:
+    return Effect(Risk.MEDIUM, phrase, frozenset({"fs_write"}), routine=True)
 
 
 def _high(phrase: str, *categories: Category) -> Effect:
@@ -28,18 +33,18 @@ PULLS = Effect(Risk.LOW, N_("brings the repository up to date"), frozenset({"rea
 
 UNKNOWN = _medium(N_("runs a program that nodgate does not know"))
 WORKS = _medium(N_("runs a development tool"))
-BUILDS = _medium(N_("builds, checks or tests the project"), "fs_write")
+BUILDS = _routine(N_("builds, checks or tests the project"))
 RUNS_SCRIPT = _medium(N_("runs a script"))
 RUNS_CODE = _medium(N_("runs code written in the command"))
 RUNS_ELSEWHERE = _medium(N_("runs a command on another machine or in a container"), "external_write")
 INSTALLS = _medium(N_("installs packages, which may run their scripts"), "fs_write")
-EDITS_REPOSITORY = _medium(N_("changes the local repository"), "fs_write")
+EDITS_REPOSITORY = _routine(N_("changes the local repository"))
 PUSHES = _medium(N_("pushes commits to a remote"), "external_write")
 EDITS_REMOTE = _medium(N_("changes something in an online service"), "external_write")
 CONNECTS = _medium(N_("opens a network connection"), "external_write")
 CONTAINERS = _medium(N_("builds or starts containers"))
 CONFIGURES = _medium(N_("changes a tool's settings"))
-STEERS = _medium(N_("changes which code later commands run"))
+CHANGES_EXECUTED_CODE = _medium(N_("changes which code later commands run"))
 UNSETTLED = _medium(N_("depends on a value that is not known in advance"))
 USES_DATABASE = _medium(N_("may change a database"), "external_write")
 MAY_REVEAL = _medium(N_("prints settings that often hold secrets"), "read")

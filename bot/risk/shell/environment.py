@@ -4,8 +4,8 @@ import re
 
 from bot.risk.shell import effects as does
 from bot.risk.shell.command import Command, quoted
-from bot.risk.shell.values import Unknown
-from bot.risk.shell.variables import assign
+from bot.risk.shell.expansion.values import Unknown
+from bot.risk.shell.expansion.variables import assign
 
 _INJECTS = re.compile(
     r"LD_(?:PRELOAD|AUDIT)|DYLD_INSERT_LIBRARIES|BASH_ENV|BASH_FUNC_.*|PS[0-4]|GIT_CONFIG_(?:PARAMETERS|KEY_\d+)"
@@ -13,7 +13,7 @@ _INJECTS = re.compile(
 _IS_A_COMMAND = re.compile(
     r"(?:PAGER|EDITOR|VISUAL|BROWSER|_COMMAND|ASKPASS|_RSH|_SSH|_DIFF|LESSOPEN|LESSCLOSE)$"
 )
-_STEERS = re.compile(
+_CHANGES_EXECUTED_CODE = re.compile(
     r"""PATH$|HOME$|OPT(?:ION)?S?$|FLAGS$|ARGS$|CONFIG|CONF$|RC(?:FILE)?$|PROXY|REGISTRY|INDEX|MIRROR|WRAPPER|PLUGIN
     |SHELL|EXEC|RUNNER|LINKER|COMPILER|STARTUP|PRELOAD|ENDPOINT|CMD$|PROGRAM|_BIN(?:ARY)?$|LIB$|TOOLCHAIN|HOOK(?!_)
     |^(?:LD|DYLD|GIT|BASH|NPM|YARN|PNPM|PIP|UV|BUNDLE|GEM|CARGO|DOCKER|XDG|SSL|CURL|PERL5?|RUBY|LESS|MAKE|CLASS|ZDOT
@@ -41,7 +41,7 @@ def judge_variable(command: Command, name: str, value: str) -> str | None:
     if name.islower() and not name.endswith("_proxy") and not name.startswith("npm_") and name != "path":
         return ""
     runs = _IS_A_COMMAND.search(name)
-    if not (runs or _STEERS.search(name.upper())) or _HARMLESS.match(f"{name}={value}"):
+    if not (runs or _CHANGES_EXECUTED_CODE.search(name.upper())) or _HARMLESS.match(f"{name}={value}"):
         return ""
     if runs:
         command.script(value.lstrip("|"))
@@ -50,7 +50,7 @@ def judge_variable(command: Command, name: str, value: str) -> str | None:
 
 
 def with_variables(command: Command, assignments: list[tuple[str, str]], argv: list[str]) -> None:
-    """Judges `NAME=value ... argv`. Shell code that it carries sees the variables."""
+    """Judges `NAME=value ... argv`. Shell code that it wraps sees the variables."""
     state = command.state.fork()
     for name, value in assignments:
         assign(state.variables, name, [value], certain=True)
@@ -64,4 +64,4 @@ def set_variable(command: Command, name: str, value: str) -> None:
     words = judge_variable(command, name, value)
     if name == "IFS" or words != "":
         command.grant = words or None
-        command.note(does.STEERS, name)
+        command.note(does.CHANGES_EXECUTED_CODE, name)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from bot.risk.budget import spend
-from bot.risk.shell.values import part_of
+from bot.risk.shell.expansion.values import part_of
 
 
 class Options:

@@ -5,10 +5,10 @@ import re
 from bot.risk import filenames
 from bot.risk.shell import effects as does
 from bot.risk.shell.command import Command, Walker, quoted
-from bot.risk.shell.state import State
-from bot.risk.shell.syntax import Redirect
-from bot.risk.shell.values import Stream, taints_of
-from bot.risk.shell.variables import Expander
+from bot.risk.shell.expansion.state import State
+from bot.risk.shell.expansion.values import Stream, taints_of
+from bot.risk.shell.expansion.variables import Expander
+from bot.risk.shell.parsing.syntax import Redirect
 
 _DESCRIPTOR = re.compile(r"\d*-?")
 

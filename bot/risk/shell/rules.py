@@ -17,22 +17,22 @@ from functools import cached_property
 
 from bot.risk.model import Risk
 from bot.risk.shell import effects as does
-from bot.risk.shell.command import Command, Judge
+from bot.risk.shell.command import Command, Handler
 from bot.risk.shell.effects import Effect
+from bot.risk.shell.expansion.values import Unknown, taints_of
 from bot.risk.shell.options import Options, flags
 from bot.risk.shell.settings import describe
-from bot.risk.shell.values import Unknown, taints_of
 
-Outcome = Effect | Judge
+Outcome = Effect | Handler
 Programs = dict[str, Outcome]  # the key lists the names of programs that behave alike
-_LONGEST_WORD = 200
+_MAX_WORD_LENGTH = 200
 
 
 def _matcher(choices: str) -> Callable[[str], object]:
     if "*" not in choices:
         return frozenset(choices.split("|")).__contains__
     pattern = re.compile(re.escape(choices).replace(r"\*", ".*").replace(r"\|", "|"), re.S)
-    return lambda word: pattern.fullmatch(word[:_LONGEST_WORD])
+    return lambda word: pattern.fullmatch(word[:_MAX_WORD_LENGTH])
 
 
 def _condition(token: str, *, raises: bool) -> Callable[[Options], bool]:
@@ -74,8 +74,8 @@ class Rules:
     """A judge made of rules.
 
     `valued` lists the flags that take a value. So do `reads`, `writes` and `runs`, whose values are a file
-    that is read, a file that is written, and shell code. `steers` lists flags that a grant must name.
-    `files` judges the operands. With `helps`, `program subcommand --help` only prints.
+    that is read, a file that is written, and shell code. `changes_executed_code` lists flags that a
+    grant must name. `files` judges the operands. With `helps`, `--help` only prints.
     """
 
     def __init__(
@@ -86,15 +86,15 @@ class Rules:
         reads: str = "",
         writes: str = "",
         runs: str = "",
-        steers: str = "",
+        changes_executed_code: str = "",
         files: Callable[[Command, Options], None] | None = None,
         clusters: bool = True,
         helps: bool = False,
     ) -> None:
         self._rules, self._otherwise, self._files = rules, otherwise, files
         self._reads, self._writes, self._runs = reads.split(), writes.split(), runs.split()
-        self._steers = steers.split()
-        self._valued = flags(f"{valued} {reads} {writes} {runs} {steers}")
+        self._changes_executed_code = changes_executed_code.split()
+        self._valued = flags(f"{valued} {reads} {writes} {runs} {changes_executed_code}")
         self._clusters, self._helps = clusters, helps
 
     @cached_property
@@ -162,10 +162,10 @@ class Rules:
             command.read(path)
         for path in options.values(*self._writes) if self._writes else ():
             command.write(path)
-        for flag in self._steers:
+        for flag in self._changes_executed_code:
             for value in options.values(flag):
                 command.narrow(flag, value)
-                command.note(does.STEERS, flag)
+                command.note(does.CHANGES_EXECUTED_CODE, flag)
         for code in options.values(*self._runs) if self._runs else ():
             command.narrow(code)
             command.note(does.RUNS_CODE, code)
@@ -185,6 +185,6 @@ def apply(outcome: Outcome, command: Command, subject: str = "") -> None:
     return command.note(outcome, (subject or command.name) if outcome.risk is Risk.HIGH else "")
 
 
-def ungrantable(effect: Effect) -> Judge:
+def ungrantable(effect: Effect) -> Handler:
     """For what a grant on the program should not cover."""
     return lambda command: command.note(effect, command.name, grantable=False)

@@ -7,8 +7,8 @@ from bot.risk.budget import spend
 from bot.risk.masking.names import Secrecy, secrecy_of
 from bot.risk.shell import effects as does
 from bot.risk.shell.command import Command
+from bot.risk.shell.expansion.values import Stream
 from bot.risk.shell.options import Options, flags
-from bot.risk.shell.values import Stream
 
 _SELECTORS = flags("-f --format -o --output --template --query -p --property --attribute")
 _NAME = re.compile(r"\w+")

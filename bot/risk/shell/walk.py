@@ -9,12 +9,12 @@ from bot.risk.shell import effects as does
 from bot.risk.shell.command import Command, quoted
 from bot.risk.shell.dispatch import judge_program
 from bot.risk.shell.environment import set_variable, with_variables
-from bot.risk.shell.parser import parse
-from bot.risk.shell.parts import parts_of
-from bot.risk.shell.programs import SHELL_STATE
-from bot.risk.shell.redirects import judge_inputs, judge_outputs
-from bot.risk.shell.state import State
-from bot.risk.shell.syntax import (
+from bot.risk.shell.expansion.state import State
+from bot.risk.shell.expansion.values import CLEAN, OUTPUT, Stream, Taints, Unknown, joined
+from bot.risk.shell.expansion.variables import Expander, assign, inherited
+from bot.risk.shell.handlers import SHELL_STATE
+from bot.risk.shell.parsing.parser import parse
+from bot.risk.shell.parsing.syntax import (
     MAX_DEPTH,
     Compound,
     Script,
@@ -23,8 +23,8 @@ from bot.risk.shell.syntax import (
     Unreadable,
     Word,
 )
-from bot.risk.shell.values import CLEAN, OUTPUT, Stream, Taints, Unknown, joined
-from bot.risk.shell.variables import Expander, assign, inherited
+from bot.risk.shell.parts import parts_of
+from bot.risk.shell.redirects import judge_inputs, judge_outputs
 
 _PASSES_ON = frozenset({"run", "exec", "dlx"})  # as a subcommand of any program
 
@@ -143,7 +143,7 @@ class Walk:
             state.certain = False
         if node.kind == "function":
             definition = Command(self, state, [], None)
-            definition.note(does.STEERS, node.name)
+            definition.note(does.CHANGES_EXECUTED_CODE, node.name)
             self.keep(definition, f"{node.name}()")
             self._defining.append(node.name)
             self._script(node.body, state, OUTPUT)
@@ -186,16 +186,16 @@ class Walk:
         if "crafted" in taints and argv[0] not in ("echo", "printf"):
             command.note(does.UNSETTLED, grantable=False)
         if shown:
-            self.keep(command, shown, carries=bool(assignments) or not _PASSES_ON.isdisjoint(argv[1:3]))
+            self.keep(command, shown, wraps=bool(assignments) or not _PASSES_ON.isdisjoint(argv[1:3]))
         if command.output:
             return command.output
         if stdin is None:
             return Stream(taints=taints) if taints else OUTPUT
         return Stream(None, taints | stdin.taints | _crafted(stdin), stdin.paths)
 
-    def keep(self, command: Command, shown: str, *, carries: bool = False) -> None:
+    def keep(self, command: Command, shown: str, *, wraps: bool = False) -> None:
         budget.spend(budget.COMMAND // 2)
-        self.parts.update(dict.fromkeys(parts_of(command, shown, carries=carries)))
+        self.parts.update(dict.fromkeys(parts_of(command, shown, wraps=wraps)))
 
 
 def _crafted(stream: Stream) -> Taints:

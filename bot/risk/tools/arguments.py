@@ -11,10 +11,10 @@ from bot.risk.budget import spend
 from bot.risk.http import assess_fetch
 from bot.risk.masking.shapes import holds_token
 from bot.risk.model import Part, Reason, Risk
-from bot.risk.paths import Site, normalise, reading, writing
+from bot.risk.paths import WorkingDir, normalise, reading, writing
 from bot.risk.shell import assess_command
 from bot.risk.sql import assess_sql
-from bot.risk.sql_rules import UNREADABLE
+from bot.risk.sql.rules import UNREADABLE
 from bot.risk.tools.catalogue import WORKDIR
 from bot.risk.tools.keys import role_of
 from bot.risk.tools.naming import Naming, naming_of
@@ -39,23 +39,23 @@ _CHANGES_FILES = re.compile(
 )
 _ON_FILES = re.compile(r"\b(?:files?|filesystem|fs|directory|dir|folder)\b")
 _INTERPRETERS = {"javascript": "node", "js": "node", "typescript": "node", "node": "node", "ruby": "ruby"}
-_LONGEST_FOLDER = 1024
+_MAX_FOLDER_LENGTH = 1024
 _BODIES = ("body", "data", "json", "form", "payload", "files")
 
 
-def bounded(site: Site) -> Site:
+def bounded(workdir: WorkingDir) -> WorkingDir:
     """Every relative path repeats the folder, so an endless one would make the work quadratic."""
-    if len(site.cwd or "") > _LONGEST_FOLDER:
+    if len(workdir.cwd or "") > _MAX_FOLDER_LENGTH:
         raise ValueError("the working folder is too long")
-    return site
+    return workdir
 
 
-def moved(arguments: Mapping[str, Any], site: Site) -> Site:
+def moved(arguments: Mapping[str, Any], workdir: WorkingDir) -> WorkingDir:
     """Where a call runs, after its `workdir` or the like. The project stays what it was."""
     for name in WORKDIR:
         if (folder := arguments.get(name)) and isinstance(folder, str):
-            return bounded(Site(normalise(folder, site), site.project))
-    return site
+            return bounded(WorkingDir(normalise(folder, workdir), workdir.project))
+    return workdir
 
 
 def command_line(command: str | list[str], arguments: Mapping[str, Any]) -> str | list[str]:
@@ -69,12 +69,12 @@ def command_line(command: str | list[str], arguments: Mapping[str, Any]) -> str 
     return command
 
 
-def running_code(code: str, language: Any, site: Site) -> list[Part]:
+def running_code(code: str, language: Any, workdir: WorkingDir) -> list[Part]:
     language = language[:20].lower() if isinstance(language, str) else ""
     if language in ("bash", "sh", "shell", "zsh"):
-        return assess_command(code, site)
+        return assess_command(code, workdir)
     program = _INTERPRETERS.get(language)
-    return assess_command([program, "-e", code] if program else ["python3", "-c", code], site)
+    return assess_command([program, "-e", code] if program else ["python3", "-c", code], workdir)
 
 
 def fetching(url: str, arguments: Mapping[str, Any], method: str = "GET") -> Part:
@@ -88,7 +88,7 @@ def leaking(value: Any) -> Iterator[Part]:
         yield Part(Risk.HIGH, frozenset({"secret_read", "external_write"}), (Reason(N_("sends a secret")),))
 
 
-def found_in(arguments: Mapping[str, Any], naming: Naming, site: Site) -> Iterator[Part]:
+def found_in(arguments: Mapping[str, Any], naming: Naming, workdir: WorkingDir) -> Iterator[Part]:
     """Looks at every level of the arguments. Nothing that it yields is low."""
     values: list[Any] = [arguments]
     for value in values:
@@ -98,7 +98,7 @@ def found_in(arguments: Mapping[str, Any], naming: Naming, site: Site) -> Iterat
         elif isinstance(value, Mapping):
             spend(1 + len(value) // 2)
             values.extend(value.values())
-            here = moved(value, site)
+            here = moved(value, workdir)
             # `args` and `env` go with one command, so that the work stays in proportion to the input.
             beside = value
             for key in filter(role_of, value):
@@ -107,16 +107,16 @@ def found_in(arguments: Mapping[str, Any], naming: Naming, site: Site) -> Iterat
 
 
 def _judge(
-    key: str, arguments: Mapping[str, Any], beside: Mapping[str, Any], naming: Naming, site: Site
+    key: str, arguments: Mapping[str, Any], beside: Mapping[str, Any], naming: Naming, workdir: WorkingDir
 ) -> Iterator[Part]:
     role, value = role_of(key), arguments[key]
     items = texts(value)
     if role == "command" and items:
         is_argv = isinstance(value, list) and not key.endswith("s")
-        yield from assess_command(command_line(value if is_argv else "\n".join(items), beside), site)
+        yield from assess_command(command_line(value if is_argv else "\n".join(items), beside), workdir)
         if client := _CLIENT.search(naming.words):  # a `redis` server takes `FLUSHALL`
             program = "redis-cli" if client[0] == "redis" else client[0]
-            parts = assess_command(f"{program} {' '.join(items).removeprefix(program)}", site)
+            parts = assess_command(f"{program} {' '.join(items).removeprefix(program)}", workdir)
             yield from (part for part in parts if part.risk is Risk.HIGH)
     elif role == "force" and value and re.search(r"\b(?:push|checkout|clean)\b", naming.words):
         yield Part(Risk.HIGH, frozenset({"external_write"}), (Reason(N_("rewrites or deletes git history")),))
@@ -125,7 +125,7 @@ def _judge(
     for item in items:
         spend(5)
         if role == "code" and _RUNS_CODE.search(naming.words):
-            yield from running_code(item, arguments.get("language"), site)
+            yield from running_code(item, arguments.get("language"), workdir)
         elif role == "query" and item.lstrip().startswith("mutation"):
             for field in _GRAPHQL_FIELD.findall(item):
                 yield from _acting(field)
@@ -134,7 +134,7 @@ def _judge(
         elif role == "url":
             yield from _addressing(item, arguments, naming)
         elif role in ("path", "target"):
-            yield from _touching(item, naming, site, is_target=role == "target")
+            yield from _touching(item, naming, workdir, is_target=role == "target")
         elif role == "action":
             yield from _acting(item)
 
@@ -161,11 +161,11 @@ def _addressing(url: str, arguments: Mapping[str, Any], naming: Naming) -> Itera
             yield part
 
 
-def _touching(path: str, naming: Naming, site: Site, *, is_target: bool) -> Iterator[Part]:
-    yield reading(path, site)
+def _touching(path: str, naming: Naming, workdir: WorkingDir, *, is_target: bool) -> Iterator[Part]:
+    yield reading(path, workdir)
     if not naming.reads or is_target:
         changes = is_target or _CHANGES_FILES.search(naming.words)
-        part = writing(path, site)
+        part = writing(path, workdir)
         if changes and part.risk is Risk.HIGH:
             yield part
         elif changes and _ON_FILES.search(naming.words) and path[0] in "/~.":

@@ -8,7 +8,7 @@ from typing import Any
 from bot.i18n import N_
 from bot.risk.filenames import is_disposable
 from bot.risk.model import CHANGES_HOOKS, UNPARSED, Call, Category, Part, Reason, Risk, Scope
-from bot.risk.paths import Site, is_broad, is_inside, normalise, reading, writing
+from bot.risk.paths import WorkingDir, is_broad, is_inside, normalise, reading, writing
 from bot.risk.shell import assess_command
 from bot.risk.sql import assess_sql
 from bot.risk.tools.arguments import command_line, fetching, leaking, running_code
@@ -17,7 +17,7 @@ from bot.risk.tools.patches import patching
 from bot.risk.values import texts
 
 # Each takes the tool's main argument, which is a string or a list of strings.
-Judge = Callable[[Any, Call, Site], Iterator[Part]]
+Handler = Callable[[Any, Call, WorkingDir], Iterator[Part]]
 
 _READS = Part(Risk.LOW, frozenset({"read"}), (Reason(N_("only reads")),), changes=False)
 _NOTES = Part(Risk.LOW, frozenset({"memory_write"}), (Reason(N_("keeps the agent's own notes")),))
@@ -42,13 +42,17 @@ def unclear(call: Call, category: Category = "external_write") -> Part:
     return medium(N_("has missing or unexpected arguments"), category, call.tool)
 
 
-def _run(command: str | list[str], call: Call, site: Site) -> Iterator[Part]:
+def _run(command: str | list[str], call: Call, workdir: WorkingDir) -> Iterator[Part]:
     if isinstance(command, list) and command[0] in ("apply_patch", "applypatch") and len(command) == 2:
-        yield from (replace(p, categories=p.categories | {"shell"}) for p in _patch(command[1], call, site))
+        yield from (
+            replace(p, categories=p.categories | {"shell"}) for p in _patch(command[1], call, workdir)
+        )
         return
     # A grant for a program belongs to the project, so it does not follow a `workdir` out of it.
-    left_project = site.project and site.cwd and not is_inside(site.cwd, site) and _has_workdir(call)
-    for part in assess_command(command_line(command, call.arguments), site):
+    left_project = (
+        workdir.project and workdir.cwd and not is_inside(workdir.cwd, workdir) and _has_workdir(call)
+    )
+    for part in assess_command(command_line(command, call.arguments), workdir):
         yield replace(part, scope=None) if left_project and not part.writes else part
     if not all(_is_understood(name, value) for name, value in call.arguments.items()):
         yield unclear(call, "shell")
@@ -70,26 +74,26 @@ def _is_understood(name: str, value: Any) -> bool:
     return (name == "env" and isinstance(value, Mapping)) or (name == "args" and bool(texts(value)))
 
 
-def _type(keys: str | list[str], call: Call, site: Site) -> Iterator[Part]:
+def _type(keys: str | list[str], call: Call, workdir: WorkingDir) -> Iterator[Part]:
     """The program may be a shell, so the input is judged as a command too."""
     typed = "\n".join(texts(keys))
     yield medium(N_("types into a running program"), "shell", scope=Scope("tool", call.tool))
     if typed.strip("\x03\x04\x1b\r\n "):
-        yield from assess_command(typed, site)
+        yield from assess_command(typed, workdir)
 
 
-def _python(code: str | list[str], call: Call, site: Site) -> Iterator[Part]:
+def _python(code: str | list[str], call: Call, workdir: WorkingDir) -> Iterator[Part]:
     yield medium(N_("runs code written in the command"), "shell", scope=Scope("tool", call.tool))
-    parts = running_code("\n".join(texts(code)), call.arguments.get("language"), site)
+    parts = running_code("\n".join(texts(code)), call.arguments.get("language"), workdir)
     yield from (part for part in parts if part.risk is Risk.HIGH)
 
 
-def _read(paths: str | list[str], call: Call, site: Site) -> Iterator[Part]:
+def _read(paths: str | list[str], call: Call, workdir: WorkingDir) -> Iterator[Part]:
     for path in texts(paths):
-        yield reading(path, site)
+        yield reading(path, workdir)
 
 
-def _grep(pattern: str | list[str], call: Call, site: Site) -> Iterator[Part]:
+def _grep(pattern: str | list[str], call: Call, workdir: WorkingDir) -> Iterator[Part]:
     arguments = call.arguments
     folders = [
         path for name in (*FOLDER, "paths", "target_directories") for path in texts(arguments.get(name))
@@ -103,12 +107,12 @@ def _grep(pattern: str | list[str], call: Call, site: Site) -> Iterator[Part]:
     ]
     hunts_secrets = _SECRET_HUNT.search(str(pattern))
     for folder in folders or ["."]:
-        yield reading(folder, site)
-        if hunts_secrets and is_broad(normalise(folder, site)):
+        yield reading(folder, workdir)
+        if hunts_secrets and is_broad(normalise(folder, workdir)):
             reason = Reason(N_("reads a secret"), folder)
             yield Part(Risk.HIGH, frozenset({"read", "secret_read"}), (reason,), changes=False)
     for glob in globs:
-        yield reading(glob, site)
+        yield reading(glob, workdir)
     if any(arguments.get(name) and not texts(arguments[name]) for name in (*FOLDER, *_FILTERS)):
         yield unclear(call)
 
@@ -120,30 +124,30 @@ def _alternatives(glob: str) -> list[str]:
     return re.findall(r"[^\s,{}]+", glob)
 
 
-def _write(paths: str | list[str], call: Call, site: Site) -> Iterator[Part]:
+def _write(paths: str | list[str], call: Call, workdir: WorkingDir) -> Iterator[Part]:
     for path in texts(paths):
-        is_note = ".claude/" in path and _OWN_NOTES.fullmatch(normalise(path, site))
-        yield _NOTES if is_note else writing(path, site)
+        is_note = ".claude/" in path and _OWN_NOTES.fullmatch(normalise(path, workdir))
+        yield _NOTES if is_note else writing(path, workdir)
 
 
-def _patch(patch: str | list[str], call: Call, site: Site) -> Iterator[Part]:
+def _patch(patch: str | list[str], call: Call, workdir: WorkingDir) -> Iterator[Part]:
     unreadable = Part(Risk.HIGH, frozenset({"fs_write"}), (Reason(UNPARSED),))
-    yield from patching("\n".join(texts(patch)), site) or [unreadable]
+    yield from patching("\n".join(texts(patch)), workdir) or [unreadable]
 
 
-def _delete(paths: str | list[str], call: Call, site: Site) -> Iterator[Part]:
+def _delete(paths: str | list[str], call: Call, workdir: WorkingDir) -> Iterator[Part]:
     """The path may be a folder, so only what a build makes again is less than high."""
     for path in texts(paths):
-        part, full = writing(path, site, deletes=True), normalise(path, site)
-        rebuilt = is_inside(full, site) and is_disposable(full.removeprefix(site.project or ""))
+        part, full = writing(path, workdir, deletes=True), normalise(path, workdir)
+        rebuilt = is_inside(full, workdir) and is_disposable(full.removeprefix(workdir.project or ""))
         yield part if rebuilt else replace(part, risk=Risk.HIGH, scope=None)
 
 
-def _sql(sql: str | list[str], call: Call, site: Site) -> Iterator[Part]:
+def _sql(sql: str | list[str], call: Call, workdir: WorkingDir) -> Iterator[Part]:
     yield replace(assess_sql("\n;".join(texts(sql))), scope=Scope("tool", call.tool))
 
 
-def _fetch(urls: str | list[str], call: Call, site: Site) -> Iterator[Part]:
+def _fetch(urls: str | list[str], call: Call, workdir: WorkingDir) -> Iterator[Part]:
     in_prompt = call.arguments.get("prompt") is urls
     found = _URL_IN_TEXT.findall(str(urls)) if in_prompt else texts(urls)
     for url in found:
@@ -155,12 +159,12 @@ def _fetch(urls: str | list[str], call: Call, site: Site) -> Iterator[Part]:
         yield from leaking(headers)
 
 
-def _search(query: str | list[str], call: Call, site: Site) -> Iterator[Part]:
+def _search(query: str | list[str], call: Call, workdir: WorkingDir) -> Iterator[Part]:
     yield replace(_READS, reasons=(Reason(N_("searches the web")),))
     yield from leaking(query)
 
 
-JUDGES: dict[Job, Judge] = {
+HANDLERS: dict[Job, Handler] = {
     "run": _run,
     "type": _type,
     "python": _python,

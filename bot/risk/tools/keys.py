@@ -10,7 +10,7 @@ Role = Literal[
     "command", "code", "sql", "query", "url", "workdir", "target", "path", "action", "message", "force"
 ]
 
-_LONGEST_KEY = 60
+_MAX_KEY_LENGTH = 60
 _ROLES: dict[Role, str] = {
     "command": r"(?:\w+_)?(?:commands?|cmds?|cmdline|command_line|argv)|(?:shell_|bash_)?script",
     "code": r"(?:python_|source_)?code",
@@ -30,7 +30,7 @@ _ROLE = re.compile("|".join(f"(?P<{role}>{pattern})" for role, pattern in _ROLES
 
 
 def role_of(key: str) -> Role | None:
-    return _role_of(key[-_LONGEST_KEY:])
+    return _role_of(key[-_MAX_KEY_LENGTH:])
 
 
 @lru_cache(maxsize=4096)

@@ -22,7 +22,7 @@ def _any(words: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{'|'.join(words.split()).replace('_', ' ')})\b")
 
 
-_LONGEST_NAME = 300
+_MAX_NAME_LENGTH = 300
 _READ_VERB = _any(
     """get list read search find describe show view fetch retrieve lookup count check preview estimate
     validate inspect summarize download watch quote status history logs?"""
@@ -83,8 +83,8 @@ _MESSAGES = _any("e?mail gmail messages? sms reply notify notification comment d
 
 
 def naming_of(server: str, tool: str) -> Naming:
-    name = tool if len(tool) <= _LONGEST_NAME else f"{tool[:_LONGEST_NAME]} {tool[-_LONGEST_NAME:]}"
-    return _naming_of(server[:_LONGEST_NAME], name)
+    name = tool if len(tool) <= _MAX_NAME_LENGTH else f"{tool[:_MAX_NAME_LENGTH]} {tool[-_MAX_NAME_LENGTH:]}"
+    return _naming_of(server[:_MAX_NAME_LENGTH], name)
 
 
 @lru_cache(maxsize=2048)

@@ -4,7 +4,7 @@ import re
 
 from bot.risk.budget import spend
 from bot.risk.model import Part
-from bot.risk.paths import Site, writing
+from bot.risk.paths import WorkingDir, writing
 
 _HEADER = re.compile(
     r"^[^\S\n]*+\*\*\*[^\S\n]*+(?P<verb>Add|Update|Delete|Move) (?:File|to):(?P<paths>.*)"
@@ -14,7 +14,7 @@ _HEADER = re.compile(
 )
 
 
-def patching(patch: str, site: Site) -> list[Part]:
+def patching(patch: str, workdir: WorkingDir) -> list[Part]:
     """One part a file; none if the text is no patch."""
     deleted: dict[str, bool] = {}
     for header in _HEADER.finditer(patch):
@@ -28,4 +28,4 @@ def patching(patch: str, site: Site) -> list[Part]:
         for path in (path.strip().strip('"') for path in paths):
             if path and path != "/dev/null":
                 deleted[path] = deletes or deleted.get(path, False)
-    return [writing(path, site, deletes=deletes) for path, deletes in deleted.items()]
+    return [writing(path, workdir, deletes=deletes) for path, deletes in deleted.items()]

@@ -1,0 +1,1 @@
+"""What is known about variables, streams and folders before a command runs."""

@@ -1,0 +1,149 @@
+"""Turns the words of the tree into arguments, following the variables that the command itself sets."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import product
+
+from bot.risk.budget import spend
+from bot.risk.shell.expansion.values import (
+    CLEAN,
+    Stream,
+    Taints,
+    Unknown,
+    is_secret_variable,
+    joined,
+    part_of,
+    taints_of,
+)
+from bot.risk.shell.parsing.syntax import Composite, Parameter, Substitution, Unreadable, Word
+
+_BRACES = re.compile(r"(?<!\$)\{(?:([^{},]*+,[^{}]*+)|([A-Za-z])\.\.([A-Za-z]))\}")
+_SPACES = re.compile(r"[ \t\n]+")
+_MAX_VALUES = 24
+MAX_VARIABLES = 1000  # each subshell copies them
+
+Variables = dict[str, tuple[str, ...]]  # every value that each may have by now
+Expansion = Parameter | Substitution
+
+
+class ListedFile(Unknown):
+    """The file name that `<(command)` stands for."""
+
+    __slots__ = ("content",)
+    content: Stream
+
+
+def inherited(name: str, source: str = "") -> Unknown:
+    return Unknown(source or f"${name}", frozenset({"secret"}) if is_secret_variable(name) else CLEAN)
+
+
+def assign(variables: Variables, name: str, values: Sequence[str], *, certain: bool) -> None:
+    """An assignment that may be skipped adds to what the variable may hold."""
+    if len(variables) >= MAX_VARIABLES and name not in variables:
+        raise Unreadable
+    earlier = () if certain else variables.get(name, (inherited(name),))
+    possible = tuple(dict.fromkeys((*values, *earlier)))
+    if len(possible) > max(_MAX_VALUES, len(values) + 1):
+        possible = (*values, Unknown(f"${name}", frozenset({"crafted"})))
+    variables[name] = possible
+
+
+class Expander:
+    """Expands the words of one command. Each substitution is judged once, by `run`."""
+
+    def __init__(
+        self, variables: Variables, run: Callable[[Substitution], Stream], spend: Callable[[int], None]
+    ) -> None:
+        self._variables, self._run, self._spend = variables, run, spend
+        self._values: dict[str, Sequence[str]] = {}
+        self._chosen: dict[str, str] = {}
+
+    def cases(self, words: Sequence[Word]) -> Iterator[None]:
+        """Pauses once for each combination of the values that the words' expansions may have."""
+        for word in words:
+            for piece in word.pieces if isinstance(word, Composite) else ():
+                if not isinstance(piece, str) and piece.source not in self._values:
+                    self._values[piece.source] = self._possible(piece)
+        for chosen in product(*self._values.values()):
+            self._spend(len(words) + len(chosen))
+            spend(len(words) + len(chosen))
+            self._chosen = dict(zip(self._values, chosen, strict=True))
+            yield
+
+    def text(self, word: Word) -> str:
+        """The word unsplit, as in an assignment."""
+        if isinstance(word, str):
+            return word
+        pieces = [piece if isinstance(piece, str) else self._chosen[piece.source] for piece in word.pieces]
+        self._spend(sum(map(len, pieces)))
+        return pieces[0] if len(pieces) == 1 else joined(pieces, "")
+
+    def fields(self, word: Word) -> list[str]:
+        if isinstance(word, str):
+            return [word]
+        fields: list[list[str]] = [[]]
+        for piece in word.pieces:
+            value = piece if isinstance(piece, str) else self._chosen[piece.source]
+            self._spend(len(value))
+            if isinstance(piece, str) or piece.quoted or isinstance(value, Unknown):
+                fields[-1].append(value)
+                continue
+            spend(len(value) // 2)
+            first, *others = _SPACES.split(value)
+            fields[-1] += [first] if first else []
+            fields += [[other] if other else [] for other in others]
+        texts = [field[0] if len(field) == 1 else joined(field, "") for field in fields if field]
+        return [one for text in texts for one in self._unbraced(text)] if word.braces else texts
+
+    def _unbraced(self, word: str) -> list[str]:
+        done, waiting = [], [word]
+        while waiting:
+            text = waiting.pop()
+            if braces := _BRACES.search(text):
+                choices = braces[1].split(",") if braces[1] else [f"[{braces[2]}-{braces[3]}]"]
+                self._spend(len(text) * len(choices))
+                waiting += [text[: braces.start()] + one + text[braces.end() :] for one in reversed(choices)]
+            else:
+                done.append(part_of(word, text))
+        return done
+
+    def _possible(self, piece: Expansion) -> Sequence[str]:
+        if isinstance(piece, Substitution):
+            return self._output(piece)
+        spend(10)
+        inner = Expander(self._variables, self._run, self._spend)
+        operands = [inner.text(piece.operand) for _ in inner.cases([piece.operand])]
+        known = self._variables.get(piece.name)
+        values = known or (inherited(piece.name, piece.source),)
+        match piece.operator.lstrip(":"):
+            case "":
+                return values
+            case "=":
+                assign(self._variables, piece.name, operands, certain=False)
+                return (*values, *operands)
+            case "-":
+                return (*values, *operands)
+            case "+":
+                return (*operands, "")
+            case "?":
+                return known or (inherited(piece.name),)
+            case "#" | "((":
+                return (Unknown(piece.source),)
+        if operands[0] in ("[@]", "[*]"):
+            return values
+        taints: Taints = CLEAN.union(*map(taints_of, (*values, *operands)))
+        if piece.operator == "!" or any(type(value) is str and "*" not in value for value in values):
+            taints |= {"crafted"}
+        return (Unknown(piece.source, taints),)
+
+    def _output(self, piece: Substitution) -> Sequence[str]:
+        output = self._run(piece)
+        taints: Taints = output.taints | {"computed"}
+        if piece.as_file:
+            file = ListedFile(piece.source, taints - {"crafted"})
+            file.content = output
+            return (file,)
+        if output.text is not None:
+            return (part_of(output.text, output.text.rstrip("\n")),)
+        source = piece.source if piece.source[0] == "$" else f"$({piece.source[1:-1]})"
+        return [Unknown(path, taints) for path in output.paths] or [Unknown(source, taints)]

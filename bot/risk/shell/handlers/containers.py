@@ -1,0 +1,158 @@
+"""Docker and the programs that copy its command line."""
+
+import re
+from collections.abc import Sequence
+
+from bot.risk import filenames, paths
+from bot.risk.shell import effects as does
+from bot.risk.shell.command import Command, quoted
+from bot.risk.shell.expansion.values import Unknown, joined, part_of
+from bot.risk.shell.options import Options, flags
+from bot.risk.shell.rules import Programs, Rules
+
+_RUN_VALUED = flags(
+    """-e --env --env-file -v --volume --mount -p --publish -w --workdir -u --user --name --network --net -h
+    --hostname --entrypoint --platform -m --memory --cpus --gpus --restart -l --label --add-host --cap-add
+    --cap-drop --device --pid --ipc --uts --userns --security-opt --shm-size --tmpfs --ulimit --link
+    --log-driver --log-opt --pull --volumes-from --dns --expose --health-cmd --health-interval --runtime
+    --index --group-add -a"""
+)
+_TOOL_IMAGE = re.compile(r"\b(aws|az|gcloud|kubectl|helm|terraform|rclone)(?:-cli)?(?::|$)")
+
+
+def run_inside(command: Command, target: Sequence[str], words: Sequence[str]) -> None:
+    """Judges a command that runs in a container or on a host, which a grant must name."""
+    wrapper = " ".join([*command.name.split(), *map(quoted, target)])
+    settled = command.grant == command.name.split()[0] and not any(
+        isinstance(word, Unknown) for word in target
+    )
+    command.run(words, command.state.elsewhere(wrapper if settled else None, wrapper))
+
+
+def _exec(command: Command) -> None:
+    options = Options(command.args, _RUN_VALUED, stop=0)
+    if options.has("--privileged"):
+        command.note(does.ESCAPES, "--privileged")
+    words = [word for word in options.operands[1:2] if word != "--"] + options.operands[2:]
+    run_inside(command, options.operands[:1], words or ["sh"])
+
+
+def _on_device(command: Command) -> None:
+    words = Options(command.args, stop=0).operands
+    run_inside(command, [], ["sh", "-c", joined(words)] if words else ["sh"])
+
+
+def _run(command: Command) -> None:
+    options = Options(command.args, _RUN_VALUED, stop=0)
+    shares = options.values("--pid", "--userns", "--ipc") + options.values("--security-opt")
+    if options.has("--privileged", "--cap-add", "--device") or any(
+        "host" in v or "unconfined" in v for v in shares
+    ):
+        command.note(does.ESCAPES, command.name)
+    sources = [part_of(volume, volume.partition(":")[0]) for volume in options.values("-v", "--volume")]
+    for mount in options.values("--mount"):
+        sources += [
+            field.partition("=")[2] for field in mount.split(",") if field.startswith(("source=", "src="))
+        ]
+    for source in sources:
+        full = paths.normalise(source, command.state.workdir)
+        if (
+            full.endswith(".sock")
+            or filenames.is_system(full)
+            or (paths.is_broad(full) and "tmp" not in full)
+        ):
+            command.note(does.ESCAPES, source)
+        command.read(source)
+        if not paths.is_inside(full, command.state.workdir):
+            command.write(part_of(source, f"{source}/*"))
+    image, words = options.operands[:1], options.values("--entrypoint") + options.operands[1:]
+    if words and not words[0].startswith("-"):
+        # The words may instead be arguments for the program that the image is named after.
+        if tool := _TOOL_IMAGE.search(image[0][-200:] if image else ""):
+            command.judge_as(tool[1], words)
+        run_inside(command, image, words)
+    else:
+        command.narrow(*command.name.split()[1:], *image)
+        command.note(does.CONTAINERS)
+
+
+def copy_across(command: Command) -> None:
+    operands = Options(command.args, flags("-n --namespace -c --container")).operands
+    source, target = ["", "", *operands][-2:]
+    command.read(part_of(source, source.rpartition(":")[2]))
+    if ":" in target:
+        command.note(does.CONTAINERS if "docker" in command.name else does.UPLOADS, target)
+    else:
+        command.write(target)
+
+
+_COMPOSE = Rules(
+    (
+        does.READS,
+        "ps|logs|ls|top|images|version|port|events|stats,"
+        " config|convert -q|--quiet|--services|--volumes|--profiles|--images|--no-interpolate",
+    ),
+    (does.MAY_REVEAL, "config|convert"),  # with the values of `.env` filled in
+    (_exec, "exec"),
+    (_run, "run"),
+    (copy_across, "cp"),
+    (does.REMOVES_CONTAINERS, "down -v|--volumes|--rmi, rm"),
+    (does.SERVICES, "down|stop|kill|restart|pause|scale, up -f|--file=*prod*"),
+    (does.PUBLISHES, "push|publish, build --push"),
+    otherwise=does.CONTAINERS,
+    valued="-f --file -p --project-name --profile --env-file --project-directory",
+    writes="-o --output",
+    helps=True,
+)
+
+PROGRAMS: Programs = {
+    "docker podman nerdctl finch buildah crictl": Rules(
+        (does.REVEALS, "secret inspect --showsecret"),
+        (does.DESCRIBES, "inspect, container|image|service|config|pod inspect"),
+        (
+            does.READS,
+            "ps|images|logs|info|version|stats|top|port|diff|history|events|search|pods,"
+            " $ -v,container|image|volume|network|context|node|service|stack|system|buildx|manifest|plugin"
+            "|secret|config|pod|builder|machine ls|list|ps|inspect|logs|df|info|history|top|stats|show"
+            "|services|version|events|du|port|diff",
+        ),
+        (_COMPOSE, "compose"),
+        (_exec, "exec, container exec"),
+        (_run, "run|create, container run|create"),
+        (copy_across, "cp, container cp"),
+        (does.REMOVES_CONTAINERS, "rm|rmi|rmp, * rm|remove|prune|reset"),
+        (
+            does.SERVICES,
+            "stop|kill|restart|pause|update, container|pod|machine stop|kill|restart|pause|update",
+        ),
+        (does.INFRASTRUCTURE, "swarm|stack|service|node|plugin, network disconnect, -H|--host|--context"),
+        (does.PUBLISHES, "push, image|manifest push, --push"),
+        (does.SETS_SECRET, "login|logout|secret"),
+        otherwise=does.CONTAINERS,
+        valued="--format --filter -t --tag --build-arg --target --platform --config -l --log-level",
+        changes_executed_code="-H --host --context",
+        writes="-o --output",
+        helps=True,
+    ),
+    "docker-compose podman-compose": _COMPOSE,
+    "adb": Rules(
+        (does.READS, "devices|version|help|get-state|get-serialno, logcat !-c|--clear|-f|--file"),
+        (_on_device, "shell|exec-out"),
+        (does.SYSTEM, "root|remount|reboot|uninstall|sideload|disable-verity"),
+        valued="-s -t -H -P",
+    ),
+    "skopeo crane oras regctl cosign": Rules(
+        (does.READS, "inspect|list-tags|ls|manifest|digest|config|verify|version"), otherwise=does.PUBLISHES
+    ),
+    "vagrant virsh multipass lxc incus vboxmanage colima limactl minikube kind k3d qm pct": Rules(
+        (does.READS, "status|list|ls|info|version|global-status|dominfo|showvminfo|get|ip|logs, * list|ls"),
+        (
+            does.DESTROYS,
+            "destroy|delete|undefine|purge|unregistervm|vol-delete|rm, * delete|remove",
+        ),
+        (does.SERVICES, "halt|stop|shutdown|reboot|restart|reset|controlvm|suspend"),
+        (_exec, "exec"),
+        otherwise=does.CONTAINERS,
+        runs="-c --command",
+    ),
+}

@@ -1,0 +1,183 @@
+"""Programs that make, move and delete files. Where the files are decides the risk, and the grant."""
+
+import posixpath
+import re
+
+from bot.risk import filenames, paths
+from bot.risk.model import Risk
+from bot.risk.shell import effects as does
+from bot.risk.shell.command import Command
+from bot.risk.shell.expansion.values import part_of
+from bot.risk.shell.handlers.searchers import read_widely
+from bot.risk.shell.operands import write_operands
+from bot.risk.shell.options import Options, flags
+from bot.risk.shell.rules import Programs, Rules
+
+_COPY_VALUED = flags("-t --target-directory -S --suffix -m --mode -o --owner -g --group")
+_TEMPLATE = re.compile(r"\.(?:example|sample|template|dist)$")
+_OPENS_UP = re.compile(
+    r"[2-7][0-7]{3}$|[0-7]?[0-7]{2}[2367]$|.*[+=][rwxXt]*s|(?:.*,)?[ug]*[ao][ugo]*[+=][rx]*w"
+)
+_MODE_FLAG = re.compile(r"-[rwxXst]+")
+
+
+def _remove(command: Command) -> None:
+    options = Options(command.args)
+    recursive = options.has("-r", "-R", "--recursive") or command.name in ("rimraf", "trash")
+    for path in options.operands:
+        command.write(path, deletes=True, recursive=recursive or "**" in path)
+    if not options.operands or options.has("--no-preserve-root"):
+        command.note(does.DELETES if options.flags else does.WORKS, grantable=False)
+
+
+def copy(command: Command, sources: list[str], target: str, *, recursive: bool) -> None:
+    """The target may be a file or a folder, so both are judged."""
+    if (
+        len(sources) == 1
+        and _TEMPLATE.search(sources[0])
+        and paths.is_inside(_full(command, target), command.state.workdir)
+    ):
+        name = posixpath.basename(target)
+        if name.startswith(".env"):  # the first step of setting up most projects
+            return command.write(sources[0])
+    before = len(command.findings)
+    command.save(target, command.content(sources[0]) if len(sources) == 1 else None)
+    is_folder = target.endswith(("/", "/.")) or len(sources) > 1 or paths.is_broad(_full(command, target))
+    if is_folder and not any(part.risk is Risk.HIGH for part in command.findings[before:]):
+        del command.findings[before:]
+    for source in sources:
+        (read_widely if recursive else Command.read)(command, source)
+        mark = len(command.findings)
+        name = posixpath.basename(source.rstrip("/"))
+        command.write(part_of(target, f"{target}/{name}"), recursive=recursive)
+        if not is_folder:
+            command.findings[mark:] = [part for part in command.findings[mark:] if part.risk is Risk.HIGH]
+    return None
+
+
+def _full(command: Command, path: str) -> str:
+    return paths.normalise(path, command.state.workdir)
+
+
+def _copy(command: Command) -> None:
+    options = Options(command.args, _COPY_VALUED)
+    sources = options.operands
+    if command.name == "install" and options.has("-d"):
+        return write_operands(command, options)
+    named = options.values("-t", "--target-directory")
+    target = f"{named[0]}/" if named else sources.pop() if len(sources) > 1 else "."
+    if not sources:
+        return command.note(does.WORKS, grantable=False)
+    moves = command.name in ("mv", "move")
+    if "/dev/null" in (*sources, target):
+        command.note(does.DELETES, target)
+    if any(map(_OPENS_UP.match, options.values("-m", "--mode"))):
+        command.note(does.ACCOUNTS, target)
+    copy(
+        command, sources, target, recursive=moves or options.has("-r", "-R", "-a", "--recursive", "--archive")
+    )
+    # Through a link, a later write in the project lands on what it points to.
+    for source in sources if moves or command.name in ("ln", "link") else ():
+        inside = paths.is_inside(_full(command, source), command.state.workdir)
+        if moves and not inside and not _full(command, source).startswith("/tmp/"):
+            command.note(
+                does.DELETES if paths.is_broad(posixpath.dirname(_full(command, source))) else does.WORKS,
+                source,
+            )
+        command.write(source if moves else posixpath.join(posixpath.dirname(target), source), recursive=True)
+    return None
+
+
+def _split(command: Command, options: Options) -> None:
+    copy(command, options.operands[:1], "".join(options.operands[1:2]) or "x", recursive=False)
+
+
+def _tee(command: Command) -> None:
+    for path in Options(command.args).operands:
+        command.save(path, command.stdin)
+    command.output = command.stdin
+
+
+def _chmod(command: Command) -> None:
+    options = Options(
+        [arg.replace("-", "a-", 1) if _MODE_FLAG.fullmatch(arg) else arg for arg in command.args]
+    )
+    mode, *files = ["", *options.operands] if options.has("--reference") else options.operands or [""]
+    recursive = options.has("-R", "--recursive")
+    if command.name == "chmod" and (_OPENS_UP.match(mode[-100:]) or (recursive and mode.strip("0") == "")):
+        command.note(does.ACCOUNTS, mode)
+    for path in files:
+        outside = not paths.is_inside(_full(command, path), command.state.workdir)
+        if (outside and (recursive or command.name != "chmod")) or mode.startswith("root"):
+            command.note(does.ACCOUNTS, path)
+        command.write(path, recursive=recursive)
+    if not files:
+        command.note(does.WORKS, grantable=False)
+
+
+def _truncate(command: Command) -> None:
+    options = Options(command.args, flags("-s --size -r --reference"))
+    for path in options.operands:
+        command.write(path, deletes=True, recursive=not filenames.is_disposable(path))
+    command.note(does.WORKS)
+
+
+def _dd(command: Command) -> None:
+    settings = {arg[:2]: part_of(arg, arg[3:]) for arg in command.args if arg[2:3] == "="}
+    if "if" in settings:
+        command.read(settings["if"])
+        if re.match(r"/dev/(?!zero|null|u?random|stdin)", settings["if"]):
+            command.note(does.DISKS, settings["if"])
+    if "of" in settings:
+        command.write(
+            settings["of"],
+            deletes=settings["of"] != "/dev/null" and settings.get("if", "").startswith("/dev/"),
+        )
+
+
+def _writer(valued: str = "", writes: str = "") -> Rules:
+    def judge(command: Command, options: Options) -> None:
+        write_operands(command, options)
+        if not options.operands:
+            command.note(does.WORKS)
+
+    return Rules(otherwise=does.READS, valued=valued, writes=writes, files=judge)
+
+
+def _edit(command: Command, options: Options) -> None:
+    for code in options.values("-c", "--cmd", "--eval") + [
+        word for word in options.operands if word[:1] == "+"
+    ]:
+        command.note(does.RUNS_CODE, grantable=False)
+        command.script(code.partition("!")[2])
+    write_operands(command, options)
+
+
+def _replace(command: Command, options: Options) -> None:
+    for path in options.operands[2 if command.name == "sd" else 1 :]:
+        command.write(path)
+    if command.name != "sd":  # rename's first operand is Perl code
+        command.note(does.RUNS_CODE, grantable=False)
+
+
+PROGRAMS: Programs = {
+    "rm unlink rimraf trash trash-put": _remove,
+    "shred srm wipe trash-empty": does.DELETES,
+    "cp mv ln link install ditto": _copy,
+    "tee sponge": _tee,
+    "chmod chown chgrp": _chmod,
+    "truncate": _truncate,
+    "dd": _dd,
+    "mkdir rmdir mkfifo dos2unix unix2dos strip": _writer("-m --mode"),
+    "touch fallocate": _writer("-d --date -t -r --reference -l"),
+    "sd rename": Rules(otherwise=does.READS, files=_replace),
+    "vi vim nvim view ex ed nano emacs micro hx": Rules(valued="-c --cmd --eval -u", files=_edit),
+    "patch": Rules(
+        valued="-p -F", reads="-i --input", writes="-o --output -d --directory", files=write_operands
+    ),
+    "split csplit": Rules(
+        runs="--filter",
+        valued="-l -b -n -a",
+        files=_split,
+    ),
+}

@@ -1,0 +1,94 @@
+"""sed and awk, whose programs can write files and run commands."""
+
+import re
+
+from bot.risk.budget import spend
+from bot.risk.shell import effects as does
+from bot.risk.shell.command import Command
+from bot.risk.shell.expansion.values import Unknown, taints_of
+from bot.risk.shell.handlers.inline import judge_code
+from bot.risk.shell.options import Options, flags
+from bot.risk.shell.rules import Programs
+
+_SED_VALUED = flags("-e --expression -f --file -l")
+_ADDRESS = r"(?:[\d$~+]++|/(?:[^/\\\n]|\\.)*+/[IM]*|\\(?P<{0}>[^\\\n])(?:(?!(?P={0}))[^\\\n]|\\.)*+(?P={0}))"
+_SED_COMMAND = re.compile(
+    rf"""[\s;{{}}]*+(?:{_ADDRESS.format("a")}(?:\ *,\ *{_ADDRESS.format("b")})?)?[\ !]*+
+    (?: s(?P<s>[^\\\n])(?:\[[^\]\\\n;]{{1,40}}\]|(?!(?P=s))[^\\]|\\.)*+(?P=s)
+        (?:(?!(?P=s))[^\\]|\\.)*+(?P=s)[gpiImM\d]*+(?:(?P<flag>[ew])\ *(?P<target>[^\n]*))?
+      | y(?P<y>[^\\\n])(?:(?:(?!(?P=y))[^\\]|\\.)*+(?P=y)){{2}}
+      | (?P<letter>[rRwWe])\ *(?P<argument>[^\n]*)
+      | [aic](?:[^\\\n]|\\.)*+ | \#[^\n]* | [:btT][^\n;}}]* | [qQl]\ *\d* | [{{}}=dDgGhHnNpPxzF] | \Z
+    )""",
+    re.X | re.S,
+)
+_AWK_VALUED = flags("-F -v -f --file -e --source -i --include -l --load -E --field-separator --assign")
+_AWK_LITERAL = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|(?:(?<=[(,~!{;&|\n])|^)\s?\s?/(?:[^/\\\n"]|\\.){0,200}+/')
+_AWK_ACTS = re.compile(r"system|getline|ENVIRON|ARGV|@|(?<!\|)\|(?!\|)")
+_AWK_PRINT = re.compile(r"\bprintf?\b([^;}\n]*)")
+_PARENTHESES = re.compile(r"\([^()]*\)")
+
+
+def _sed(command: Command) -> None:
+    args = [arg for arg in command.args if arg]  # BSD's `-i ''`
+    in_place = [arg for arg in args if re.match(r"-[nErsuz]*[iI]|--i", arg)]
+    options = Options([arg for arg in args if arg not in in_place[:1]], _SED_VALUED)
+    scripts, files = options.values("-e", "--expression"), options.operands
+    if options.has("-f", "--file"):
+        command.note(does.RUNS_SCRIPT, grantable=False)
+    elif not scripts:
+        scripts, files = files[:1], files[1:]
+    if any(map(taints_of, scripts)):
+        command.note(does.UNSETTLED, grantable=False)
+    _sed_script(
+        command, "\n".join(re.sub(r"\$\{?\w+\}?", "1", s) if isinstance(s, Unknown) else s for s in scripts)
+    )
+    for path in files:
+        if in_place:
+            command.write(path)
+        else:
+            command.read(path)
+    if in_place and not files:
+        command.note(does.UNSETTLED, grantable=False)
+
+
+def _sed_script(command: Command, script: str) -> None:
+    at = 0
+    while at < len(script):
+        spend(3)
+        found = _SED_COMMAND.match(script, at)
+        if not found:
+            return command.note(does.RUNS_CODE, grantable=False)
+        at = found.end()
+        letter, argument = found["flag"] or found["letter"], found["target"] or found["argument"] or ""
+        if letter == "e":
+            command.note(does.RUNS_CODE if found["argument"] else does.OBSCURED, grantable=False)
+            command.script(argument)
+        elif letter in ("w", "W"):
+            command.write(argument)
+        elif letter:
+            command.read(argument)
+    return None
+
+
+def _awk(command: Command) -> None:
+    options = Options(command.args, _AWK_VALUED, stop=0)
+    programs, files = options.values("-e", "--source"), options.operands
+    in_place = options.values("-i", "--include") == ["inplace"]
+    if options.has("-f", "--file", "-E", "-l", "--load", "-o", "-p", "-d") or (
+        options.has("-i") and not in_place
+    ):
+        command.note(does.RUNS_SCRIPT, grantable=False)
+    elif not programs:
+        programs, files = files[:1], files[1:]
+    for program in programs:
+        spend(len(program))
+        bare = _AWK_LITERAL.sub('""', program)
+        redirects = any(">" in _PARENTHESES.sub("", printed) for printed in _AWK_PRINT.findall(bare))
+        if redirects or _AWK_ACTS.search(bare) or taints_of(program):
+            judge_code(command, program)
+    for path in files:
+        (Command.write if in_place else Command.read)(command, path)
+
+
+PROGRAMS: Programs = {"sed": _sed, "awk gawk mawk nawk": _awk}
