@@ -78,5 +78,11 @@ class Listener(Protocol):
 
     async def opened_home(self, sender: Sender) -> Card: ...
 
+    async def cursor(self) -> str | None:
+        """What this bot last saved, even before a restart or on another replica."""
+
+    async def save_cursor(self, cursor: str) -> None:
+        """Keeps how far the bot has read, on a platform that does not. Save it after the events."""
+
     def try_again(self, place: Place) -> Toast:
         """What to say when an event came to nothing, and the platform will not send it again."""

@@ -1,6 +1,6 @@
 """What a messenger must provide. It connects, sends, edits and translates.
 
-It never authorises, retries, paces or stores.
+It never authorises, retries or paces, and stores nothing but the cursor that its listener keeps for it.
 """
 
 from abc import ABC, abstractmethod
@@ -97,17 +97,29 @@ class Adapter(ABC):
 
 
 @dataclass(frozen=True, slots=True)
+class Capabilities:
+    """What a messenger can do. The core makes up for what it cannot."""
+
+    edits: bool  # a message can be changed at any later time
+    buttons: bool  # otherwise the adapter offers each button in another way, such as a reaction
+    forms: bool  # a tap can be answered with a `Form`
+    private_answers: bool  # a tap can be answered with a `Toast`, which only the tapper sees
+    shared_commands: bool = False  # one slash command serves all bots, and any of them may receive it
+
+
+@dataclass(frozen=True, slots=True)
 class Platform:
     """What is known of a messenger without importing its library."""
 
     name: str  # its key in the config, and in NODGATE_<NAME>_API_URL
     title: str
     secrets: tuple[Secret, ...]
+    identity: Secret  # the one of them that tells one bot from another
     user_id: str  # patterns that ids match whole
     chat_id: str
     group_id: str | None  # None where it has no user groups
     topic_id: str | None  # None where it has no topics
-    has_forms: bool
+    capabilities: Capabilities
     command_prefix: str  # what a person types before a command's name, as in "/" or "/approve "
     rates: Callable[[Place], Sequence[Rate]]
     fits: Callable[[Card], bool]  # whether it can show all of this card, exactly, in one message

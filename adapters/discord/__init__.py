@@ -5,7 +5,16 @@ from importlib.util import find_spec
 
 from adapters.discord.markdown import fits
 from adapters.events import Sender
-from adapters.interface import Action, Adapter, DeliveryError, Invitation, Platform, Rate, Secret
+from adapters.interface import (
+    Action,
+    Adapter,
+    Capabilities,
+    DeliveryError,
+    Invitation,
+    Platform,
+    Rate,
+    Secret,
+)
 
 TOKEN = Secret("DISCORD_BOT_TOKEN", "bot token", r"[\w-]+\.[\w-]+\.[\w-]+")
 SNOWFLAKE = r"[1-9]\d*"
@@ -45,11 +54,12 @@ PLATFORM = Platform(
     name="discord",
     title="Discord",
     secrets=(TOKEN,),
+    identity=TOKEN,
     user_id=SNOWFLAKE,
     chat_id=SNOWFLAKE,
     group_id=SNOWFLAKE,
     topic_id=None,  # a thread is a channel with an id of its own
-    has_forms=True,
+    capabilities=Capabilities(edits=True, buttons=True, forms=True, private_answers=True),
     command_prefix="/",
     rates=lambda place: RATES,
     fits=fits,

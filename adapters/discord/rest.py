@@ -6,13 +6,13 @@ import time
 from collections import deque
 from collections.abc import Iterable, Sequence
 from typing import Any
-from urllib.parse import urlsplit
-from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 import discord
 from discord.gateway import DiscordWebSocket
 from discord.http import HTTPClient, Route
+
+from adapters import network
 
 TIMEOUT = aiohttp.ClientTimeout(15)
 UPLOAD_TIMEOUT = aiohttp.ClientTimeout(60)
@@ -25,12 +25,8 @@ class Rest(HTTPClient):
         super().__init__(asyncio.get_running_loop())
         self.token = token
         self._base = (api_url or Route.BASE).rstrip("/")
-        direct = not self._base.startswith("https:") or proxy_bypass(urlsplit(self._base).netloc)
-        self._session = aiohttp.ClientSession(
-            headers={"User-Agent": self.user_agent},
-            cookie_jar=aiohttp.DummyCookieJar(),
-            proxy=None if direct else getproxies().get("https"),
-            timeout=TIMEOUT,
+        self._session = network.open_session(
+            self._base, headers={"User-Agent": self.user_agent}, timeout=TIMEOUT
         )
         self._connected_at: deque[float] = deque(maxlen=3)
 
@@ -58,10 +54,10 @@ class Rest(HTTPClient):
             ) as response:
                 text = await response.text(errors="replace")
         except Exception as error:
-            problem = type(error).__name__  # its text and fields may hold the token
+            failure = network.unreachable("Discord", self._base, error)
         else:
             return self._result(response, text)
-        raise ConnectionError(problem)  # out here, so that the original is not chained to it
+        raise failure  # out here, so that the original is not chained to it
 
     def _result(self, response: aiohttp.ClientResponse, text: str) -> Any:
         is_json = text and response.content_type == "application/json"
@@ -81,9 +77,16 @@ class Rest(HTTPClient):
         address, _, query = url.partition("?")
         if address == str(DiscordWebSocket.DEFAULT_GATEWAY):
             address = (await self.request(Route("GET", "/gateway/bot")))["url"]
-        return await self._session.ws_connect(
-            f"{address}?{query}", max_msg_size=0, autoclose=False, timeout=aiohttp.ClientWSTimeout(ws_close=1)
-        )
+        try:
+            return await self._session.ws_connect(
+                f"{address}?{query}",
+                max_msg_size=0,
+                autoclose=False,
+                timeout=aiohttp.ClientWSTimeout(ws_close=1),
+            )
+        except Exception as error:
+            failure = network.unreachable("Discord", self._base, error)
+        raise failure
 
     async def close(self) -> None:
         await self._session.close()

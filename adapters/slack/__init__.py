@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from adapters.interface import Adapter, Platform, Rate
+from adapters.interface import Adapter, Capabilities, Platform, Rate
 from adapters.slack.blocks import fits
 from adapters.slack.setup import APP_TOKEN, BOT_TOKEN, COMMAND, invitation, setup_steps
 
@@ -24,11 +24,14 @@ PLATFORM = Platform(
     name="slack",
     title="Slack",
     secrets=(BOT_TOKEN, APP_TOKEN),
+    identity=BOT_TOKEN,
     user_id=r"[UW][A-Z0-9]+",
     chat_id=r"[CGUW][A-Z0-9]+",  # not D…: a direct message goes by its person's id
     group_id=r"S[A-Z0-9]+",
     topic_id=None,
-    has_forms=True,
+    capabilities=Capabilities(
+        edits=True, buttons=True, forms=True, private_answers=True, shared_commands=True
+    ),
     command_prefix=f"{COMMAND} ",
     rates=lambda place: RATES,
     fits=fits,

@@ -15,7 +15,7 @@ from adapters.slack import blocks, payloads, socket_mode
 from adapters.slack.errors import explained, missing_scopes
 from adapters.slack.router import Router
 from adapters.slack.setup import APP_TOKEN, SCOPES
-from adapters.slack.web import web_client, web_session
+from adapters.slack.web import WebClient, web_session
 
 FINISH_SECONDS = 1.0
 
@@ -33,11 +33,11 @@ class SlackAdapter(Adapter):
 
     @cached_property
     def _session(self) -> ClientSession:
-        return web_session()  # needs a running loop
+        return web_session(self._api_url)  # needs a running loop
 
     @cached_property
     def _web(self) -> AsyncWebClient:
-        return web_client(self._bot_token, self._api_url, self._session)
+        return WebClient(self._bot_token, self._api_url, self._session)
 
     async def identify(self) -> Sender:
         me = await explained(self._web.auth_test())
@@ -125,6 +125,4 @@ class SlackAdapter(Adapter):
 
     async def _connect(self) -> socket_mode.Socket:
         url = await self._socket_url()
-        return await explained(
-            self._session.ws_connect(url, heartbeat=socket_mode.HEARTBEAT_SECONDS, proxy=self._web.proxy)
-        )
+        return await explained(self._session.ws_connect(url, heartbeat=socket_mode.HEARTBEAT_SECONDS))

@@ -50,6 +50,8 @@ async def explained(call: Awaitable[T], token: Secret = BOT_TOKEN) -> T:
     """Awaits a call made with this token. Whatever goes wrong is a `DeliveryError`."""
     try:
         return await call
+    except DeliveryError:
+        raise
     except Exception as error:
         if isinstance(error, SlackApiError) and isinstance(error.response, AsyncSlackResponse):
             failure = _refusal(error.response, token)

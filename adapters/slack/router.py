@@ -91,9 +91,7 @@ class Router:
         # A command may come from a chat that the bot is not in, so it cannot simply post there.
         reply = _note(answer) | {"response_type": "ephemeral"} if answer and answer.text else None
         if not await context["envelope"].acknowledge(reply) and reply:
-            late = self._session.post(
-                body["response_url"], json=reply, proxy=self._web.proxy, raise_for_status=True
-            )
+            late = self._session.post(body["response_url"], json=reply, raise_for_status=True)
             (await explained(late)).release()
 
     async def _message(self, body: Json, event: Json, context: AsyncBoltContext) -> None:

@@ -1,11 +1,14 @@
 """Slack's Web API client, without the defaults that post twice, leak or reconnect for every call."""
 
 import logging
-from urllib.parse import urlsplit
-from urllib.request import getproxies, proxy_bypass
+from typing import Any
 
 from aiohttp import ClientSession, ClientTimeout
+from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
+
+from adapters import network
 
 TIMEOUT_SECONDS = 20
 
@@ -13,20 +16,21 @@ TIMEOUT_SECONDS = 20
 SILENT = logging.Logger("silent", logging.CRITICAL + 1)
 
 
-def web_client(token: str, api_url: str | None, session: ClientSession) -> AsyncWebClient:
-    client = AsyncWebClient(
-        token,
-        api_url or AsyncWebClient.BASE_URL,
-        session=session,
-        logger=SILENT,
-        retry_handlers=[],  # the default one posts again when a reply is lost
-    )
-    # The library would use any proxy variable for any address, and ignore NO_PROXY.
-    address = urlsplit(client.base_url)
-    direct = address.scheme != "https" or proxy_bypass(address.netloc)
-    client.proxy = None if direct else getproxies().get("https")
-    return client
+class WebClient(AsyncWebClient):
+    def __init__(self, token: str, api_url: str | None, session: ClientSession) -> None:
+        # The default retry handler posts again when a reply is lost.
+        super().__init__(token, api_url or self.BASE_URL, session=session, logger=SILENT, retry_handlers=[])
+        self.proxy = None  # the session has it; the library's own choice ignores NO_PROXY
+
+    async def api_call(self, *args: Any, **options: Any) -> AsyncSlackResponse:
+        try:
+            return await super().api_call(*args, **options)
+        except SlackApiError:
+            raise
+        except Exception as error:
+            failure = network.unreachable("Slack", self.base_url, error)
+        raise failure
 
 
-def web_session() -> ClientSession:
-    return ClientSession(timeout=ClientTimeout(total=TIMEOUT_SECONDS))
+def web_session(api_url: str | None) -> ClientSession:
+    return network.open_session(api_url or WebClient.BASE_URL, timeout=ClientTimeout(total=TIMEOUT_SECONDS))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from adapters.events import Place, Sender
-from adapters.interface import Action, Adapter, Invitation, Platform, Rate, Secret
+from adapters.interface import Action, Adapter, Capabilities, Invitation, Platform, Rate, Secret
 from adapters.telegram.text import fits
 
 TOKEN = Secret("TELEGRAM_BOT_TOKEN", "bot token", r"\d+:[\w-]+")
@@ -42,11 +42,12 @@ PLATFORM = Platform(
     name="telegram",
     title="Telegram",
     secrets=(TOKEN,),
+    identity=TOKEN,
     user_id=r"[1-9]\d*",
     chat_id=r"-?[1-9]\d*",
     group_id=None,
     topic_id=r"[1-9]\d*",
-    has_forms=False,
+    capabilities=Capabilities(edits=True, buttons=True, forms=False, private_answers=True),
     command_prefix="/",
     rates=rates,
     fits=fits,

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from telegram.error import NetworkError
 
 from adapters.interface import DeliveryError
-from adapters.telegram.transport import Refusal
+from adapters.telegram.transport import NoAnswer, Refusal
 
 CONFLICT_PAUSE = 5  # two pollers that both come straight back only knock each other off
 GONE = ("message to edit not found", "message can't be edited", "message_id_invalid")
@@ -29,9 +29,9 @@ def explained() -> Iterator[None]:
     except Refusal as refusal:
         if "message is not modified" not in refusal.message.lower():
             raise _explain(refusal) from None
-    except NetworkError as error:
-        raise DeliveryError(f"Could not reach Telegram ({error}). Check the network.") from None
-    except (LookupError, TypeError, ValueError, AttributeError):  # how the library meets a strange answer
+    except NoAnswer as failure:
+        raise failure.error from None
+    except (NetworkError, LookupError, TypeError, ValueError, AttributeError):
         raise DeliveryError("The answer did not look like Telegram's. Check the API address.") from None
 
 

@@ -5,12 +5,13 @@ The library prints its token in logs, errors and reprs, so only this file ever h
 
 import json
 from typing import Any
-from urllib.parse import urlsplit
-from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
-from telegram.error import NetworkError, TelegramError
+from telegram.error import TelegramError
 from telegram.request import BaseRequest, RequestData
+
+from adapters import network
+from adapters.interface import DeliveryError
 
 TIMEOUT = 15.0
 UPLOAD_TIMEOUT = 60.0
@@ -25,13 +26,18 @@ class Refusal(TelegramError):
         self.parameters: dict[str, Any] = body.get("parameters") or {}
 
 
+class NoAnswer(TelegramError):
+    """Carries our error through the library, which would wrap any other kind."""
+
+    def __init__(self, error: DeliveryError) -> None:
+        super().__init__(str(error))
+        self.error = error
+
+
 class Transport(BaseRequest):
     def __init__(self, token: str, api_url: str) -> None:
         self._address = f"{api_url.rstrip('/')}/bot{token}"
         self._secret = token.rpartition(":")[2]
-        # Looked up once: aiohttp's `trust_env` would do it in a thread for every call.
-        direct = not api_url.startswith("https:") or proxy_bypass(urlsplit(api_url).netloc)
-        self._proxy = None if direct else getproxies().get("https")
         self._session: aiohttp.ClientSession | None = None
 
     @property
@@ -63,29 +69,26 @@ class Transport(BaseRequest):
         connect_timeout: object = None,
         pool_timeout: object = None,
     ) -> tuple[int, bytes]:
-        self._session = self._session or aiohttp.ClientSession(cookie_jar=aiohttp.DummyCookieJar())
         data = request_data or RequestData()
         usual = UPLOAD_TIMEOUT if data.contains_files else TIMEOUT
         try:
+            self._session = self._session or network.open_session(self._address)
             async with self._session.request(
                 method,
                 self._address + url,
                 data=_form(data),
                 timeout=aiohttp.ClientTimeout(read_timeout if isinstance(read_timeout, float) else usual),
-                proxy=self._proxy,
                 allow_redirects=False,
             ) as response:
                 payload = await response.read()
-        except aiohttp.ClientConnectorError as error:
-            problem = str(error)  # names the host alone
         except Exception as error:
-            problem = type(error).__name__  # its text may hold the address, or a proxy's password
+            failure = network.unreachable("Telegram", self._address, error)
         else:
             if response.status == 200:
                 return 200, payload
             masked = payload.replace(self._secret.encode(), b"***")
             raise Refusal(response.status, self.parse_json_payload(masked))
-        raise NetworkError(problem)  # out here, so that the original is not chained to it
+        raise NoAnswer(failure)  # out here, so that the original is not chained to it
 
 
 def _form(data: RequestData) -> aiohttp.FormData:

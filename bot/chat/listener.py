@@ -11,7 +11,7 @@ from bot.chat.bot import Bot
 from bot.chat.commands import dispatch
 from bot.exact_json import storable
 from bot.presentation.toasts import stale
-from storage import audit, messages
+from storage import audit, kv, messages
 from storage.errors import Unavailable
 
 log = logging.getLogger(__name__)
@@ -23,6 +23,7 @@ class ChatListener:
     def __init__(self, bot: Bot, connected: Callable[[], None]) -> None:
         self._bot = bot
         self._connected = connected
+        self._cursor_key = f"cursor:{bot.platform.name}:{bot.id}"
 
     def connected(self) -> None:
         self._connected()
@@ -35,6 +36,13 @@ class ChatListener:
 
     async def opened_home(self, sender: Sender) -> Card:
         return await dispatch.home(self._bot, sender)
+
+    async def cursor(self) -> str | None:
+        saved = await self._bot.app.db.read(lambda tx: kv.get(tx, self._cursor_key))
+        return saved.text if saved else None
+
+    async def save_cursor(self, cursor: str) -> None:
+        await self._bot.app.db.write(lambda tx: kv.put(tx, self._cursor_key, text=cursor))
 
     def try_again(self, place: Place) -> Toast:
         _ = self._bot.language(place)
@@ -81,7 +89,7 @@ class ChatListener:
             stored = await bot.app.db.read_on_loop(lambda tx: messages.with_id(tx, *where, reply_to))
             if stored and stored.request and not (message.text.startswith("/") and stored.kind != "prompt"):
                 return await replies.replied(bot, message, stored)
-        elif not bot.platform.has_forms and (
+        elif not bot.platform.capabilities.forms and (
             prompt := await bot.app.db.read(lambda tx: replies.open_prompt(tx, bot, message))
         ):
             return await replies.replied(bot, message, prompt)

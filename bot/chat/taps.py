@@ -43,7 +43,7 @@ def _is_open(app: App, request: Request) -> bool:
 
 def _ask_why(tx: Transaction, bot: Bot, tap: Tap, request: Request) -> Toast:
     _ = bot.language(tap.place)
-    if bot.platform.has_forms:
+    if bot.platform.capabilities.forms:
         title = _("Deny #{number}").format(number=request.number)
         return Toast("", form=Form(title, _("Your reason, which the agent will read"), _("Deny"), tap.data))
     privately = tap.kind == "broadcast"

@@ -140,7 +140,7 @@ def _check_speaks_for(
     app: "App", platform: Platform, scope: str, agents: tuple[str, ...], secrets: "Secrets"
 ) -> None:
     """An agent's cards come from its own bot, which would not be in the chat."""
-    name = platform.secrets[0].name
+    name = platform.identity.name
     for agent in agents:
         speaker = app.vault.get(name, agent) if scope else app.vault.values.get((name, agent), secrets[name])
         if agent != scope and speaker != secrets[name]:
@@ -154,7 +154,7 @@ def _check_replaceable(app: "App", platform: Platform, scope: str, new: Sender) 
     from bot.setup import bots
 
     old = bots.stored(app.vault, platform, scope)
-    if old and (platform.secrets[0].name, scope) in app.vault.values:
+    if old and (platform.identity.name, scope) in app.vault.values:
         with suppress(DeliveryError):  # a token that no longer works is there to be replaced
             if (was := bots.identify(app.settings, platform, old)).id != new.id:
                 raise click.ClickException(

@@ -29,6 +29,7 @@ class Recorder:
         self.open = asyncio.Event()  # clear it to hold events up, as a slow database would
         self.open.set()
         self.task = None
+        self.saved = None
 
     def connected(self):
         self.online.set()
@@ -45,6 +46,12 @@ class Recorder:
 
     async def opened_home(self, sender):
         return Card("Home", (line("Home"),))
+
+    async def cursor(self):
+        return self.saved
+
+    async def save_cursor(self, cursor):
+        self.saved = cursor
 
     def try_again(self, place):
         return Toast("Please try again.", refused=True)

@@ -253,7 +253,7 @@ async def test_a_reason_comes_back_with_its_card(platform, fake, adapter, heard,
     heard.answer = lambda tap: Toast("", form=None if tap.text else Form("Deny", "Why?", "Deny", "why:1"))
     typing = asyncio.create_task(fake.give_reason(ana, fake.posts[0], "Not <today> & 不同意"))
     await eventually(lambda: heard.taps)
-    if platform.has_forms:
+    if platform.capabilities.forms:
         await typing
         tap = (await eventually(lambda: heard.taps[1:]))[0]
         assert (tap.data, tap.text) == ("why:1", "Not <today> & 不同意")

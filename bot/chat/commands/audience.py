@@ -29,7 +29,7 @@ class Audience:
     def at(cls, bot: Bot, sender: Sender, place: Place, kind: ChatKind) -> Self:
         audience = cls(bot.app, bot.person(sender), bot.address(place), kind == "private")
         # A slash command can reach an app from a channel that it is not in. One that posts there answers.
-        channels, token = set(audience.channels), bot.platform.secrets[0].name
+        channels, token = set(audience.channels), bot.platform.identity.name
         posting = [
             name
             for name, agent in bot.app.config.agents.items()
@@ -101,8 +101,8 @@ class Audience:
     def _can_see_bot_of(self, scope: str) -> bool:
         """A person has one private chat with each bot. A slash command that they share does not say which."""
         platform, vault = PLATFORMS[self.to.platform], self.app.vault
-        token = platform.secrets[0].name
-        apart = self.private and platform.command_prefix == "/"
+        token = platform.identity.name
+        apart = self.private and not platform.capabilities.shared_commands
         return not apart or vault.get(token, scope) == vault.get(token, self.to.scope)
 
     def waiting(self, tx: Transaction, after: int = 0) -> Iterator[Request]:

@@ -126,7 +126,7 @@ def _command_in(bot: Bot, message: IncomingMessage) -> tuple[Command | None, str
     text = storable(message.text).strip()
     if not text.startswith("/"):
         # Where every command follows one word, a private chat may leave that word out.
-        if message.kind != "private" or bot.platform.command_prefix == "/":
+        if message.kind != "private" or not bot.platform.capabilities.shared_commands:
             return None, ""
         text = bot.platform.command_prefix + text
     name, words = parser.read(text, COMMANDS)

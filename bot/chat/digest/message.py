@@ -93,7 +93,7 @@ def _zone(config: Config, message: Message) -> tzinfo:
 
 def _sender(tx: Transaction, app: App, channel: Channel) -> str:
     """The shared bot, or else an agent's own. The vault's names can be read while it is locked."""
-    token = PLATFORMS[channel.platform].secrets[0].name
+    token = PLATFORMS[channel.platform].identity.name
     held = {entry.scope for entry in entries(tx) if entry.name == token}
     return next((scope for scope in (SHARED, *agents_for(app, channel)) if scope in held), SHARED)
 

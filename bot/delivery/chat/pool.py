@@ -94,7 +94,7 @@ class Connections:
             for scope in (SHARED, *self._app.config.agents):
                 secrets = {it.name: self._app.vault.get(it.name, scope) or "" for it in platform.secrets}
                 if all(secrets.values()):
-                    name = hashlib.sha256(secrets[platform.secrets[0].name].encode()).hexdigest()
+                    name = hashlib.sha256(secrets[platform.identity.name].encode()).hexdigest()
                     wanted.setdefault(name, (platform.name, secrets, set()))[2].add(scope)
         return wanted
 

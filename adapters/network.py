@@ -1,0 +1,93 @@
+"""How every adapter reaches its platform: through the user's proxy, trusting the system's authorities."""
+
+import os
+import ssl
+import sys
+from functools import cache
+from typing import Any
+from urllib.request import getproxies, proxy_bypass
+
+import aiohttp
+import truststore
+from aiohttp_socks import ProxyConnector, ProxyType
+from yarl import URL
+
+from adapters.interface import DeliveryError
+
+# Names are always resolved by the proxy: where one is needed, local DNS often gives wrong answers.
+SOCKS = {
+    **dict.fromkeys(("socks", "socks5", "socks5h"), ProxyType.SOCKS5),
+    **dict.fromkeys(("socks4", "socks4a"), ProxyType.SOCKS4),
+}
+
+
+def open_session(url: str, **options: Any) -> aiohttp.ClientSession:
+    """A session for the platform at this address. The options are those of `ClientSession`."""
+    proxy, tls = proxy_for(url), tls_context()
+    connector: aiohttp.TCPConnector
+    if proxy and proxy.scheme in SOCKS:
+        host, port = proxy.host or "", proxy.port or 1080
+        connector = ProxyConnector(
+            host, port, SOCKS[proxy.scheme], proxy.user, proxy.password, rdns=True, ssl=tls
+        )
+    else:
+        connector, options["proxy"] = aiohttp.TCPConnector(ssl=tls), proxy
+    return aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar(), **options)
+
+
+def proxy_for(url: str) -> URL | None:
+    """An address without TLS is always reached directly, so that no proxy can read a token."""
+    target, proxies = URL(url), getproxies()
+    value = (proxies.get("https") or proxies.get("all") or "").strip()
+    if (
+        not value
+        or target.scheme not in ("https", "wss")
+        or proxy_bypass(target.host_port_subcomponent or "")
+    ):
+        return None
+    try:
+        proxy = URL(value if "://" in value else f"http://{value}")
+    except ValueError:
+        proxy = URL()
+    if not proxy.host or proxy.scheme not in ("http", "https", *SOCKS):
+        raise DeliveryError(
+            f"{'HTTPS_PROXY' if proxies.get('https') else 'ALL_PROXY'} is not a proxy's address. "
+            "Write it as http://host:port or socks5://host:port.",
+            permanent=True,
+        )
+    return proxy
+
+
+def tls_context() -> ssl.SSLContext:
+    """Shared by all bots, since loading the authorities takes tens of milliseconds."""
+    return _tls_context(os.environ.get("SSL_CERT_FILE"))
+
+
+@cache
+def _tls_context(authorities: str | None) -> ssl.SSLContext:
+    if sys.platform not in ("darwin", "win32"):
+        # Here OpenSSL's store is the system's, and truststore would load it again for every connection.
+        return ssl.create_default_context()
+    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    if authorities and os.path.isfile(authorities):
+        context.load_verify_locations(authorities)
+    return context
+
+
+def unreachable(title: str, url: str, error: BaseException) -> DeliveryError:
+    """Explains a call that got no answer. The error's own text is left out, as it may hold a token."""
+    if isinstance(error, DeliveryError):
+        return error
+    proxy = proxy_for(url)
+    through = f" through the proxy {proxy.origin()}" if proxy else ""
+    cause, advice = type(error).__name__, "Check the proxy." if proxy else "Check the network."
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        error = error.certificate_error
+    if isinstance(error, ssl.SSLCertVerificationError):
+        cause = f"its certificate is not trusted: {getattr(error, 'verify_message', 'no reason given')}"
+        advice = "If your network has its own authority, add it to the system's store or to SSL_CERT_FILE."
+    elif isinstance(error, aiohttp.ClientHttpProxyError):
+        cause = f"the proxy answered {error.status}"
+    elif isinstance(error, aiohttp.ClientConnectorError):
+        cause = f"no connection to {error.host}:{error.port}"
+    return DeliveryError(f"Could not reach {title}{through} ({cause}). {advice}")
