@@ -37,6 +37,12 @@ class Eavesdropper:
     def connected(self) -> None:
         pass
 
+    async def cursor(self) -> None:
+        pass
+
+    async def save_cursor(self, cursor: str) -> None:
+        pass
+
     def try_again(self, place: Place) -> Toast:
         return Toast("")
 
