@@ -2,13 +2,18 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run test lint bench
+.PHONY: run test test-real lint bench
 
 run: .venv/installed
 	@$(BIN)/nodgate $(if $(wildcard .env),--env-file .env) serve
 
 test: .venv/installed-dev
 	$(BIN)/pytest --quiet --numprocesses auto
+
+# Other people's programs run here, so they get a network with nothing but loopback in it.
+test-real: .venv/installed-dev .real/agents/installed .real/hermes/installed
+	unshare --map-root-user --net sh -c \
+		'ip link set lo up && exec $(BIN)/pytest --quiet --numprocesses 2 --timeout 600 $(or $(ONLY),tests/real)'
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -27,4 +32,18 @@ bench: .venv/installed-dev
 .venv/installed-dev: .venv/installed
 	$(PIP) 'pip>=25.1'
 	$(PIP) --editable '.[discord]' --group dev --group examples
+	touch $@
+
+.real/node/installed:
+	micromamba create --yes --quiet --prefix $(abspath $(@D)) --channel conda-forge nodejs=24
+	touch $@
+
+.real/agents/installed: tests/real/package.json .real/node/installed
+	mkdir -p $(@D) && cp $< $(@D)
+	PATH="$(abspath .real/node/bin):$$PATH" npm install --prefix $(@D) --ignore-scripts --no-audit --no-fund
+	touch $@
+
+.real/hermes/installed:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check hermes-agent==0.19.0
 	touch $@
