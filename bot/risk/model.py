@@ -65,9 +65,12 @@ class Reason(NamedTuple):
 
 
 class Scope(NamedTuple):
-    """What a grant names. A folder is absolute and normalised, and covers all that is under it."""
+    """What a grant names. A folder is absolute and normalised, and covers all that is under it.
 
-    kind: Literal["tool", "folder", "program"]
+    A `command` is one action of a program, such as `npm test`.
+    """
+
+    kind: Literal["tool", "folder", "program", "command"]
     name: str
 
 
@@ -87,6 +90,8 @@ class Part:
     # a push, an install, an unknown program, inline code, a write outside the project, or high risk.
     routine: bool = False
     unread: bool = False  # it stands for what was not read, which may hold any command
+    # Other grants that cover it, but that its card does not offer: `npm install` and `npm` for `npm test`.
+    wider: tuple[Scope, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
