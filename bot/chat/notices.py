@@ -4,10 +4,11 @@ import math
 
 from adapters.content import Card, Mention, Words, line
 from bot.app import App
-from bot.presentation.cards import expiry, heading, waiting_for_line
+from bot.presentation.cards import expiry, heading
 from bot.presentation.language import Gettext
 from bot.presentation.post import Post, button
-from bot.presentation.text import display_name, quoted
+from bot.presentation.status import waiting_for_line
+from bot.presentation.text import display_name, plain, quoted
 from storage import requests
 from storage.engine.transaction import Transaction
 from storage.models import Message
@@ -23,12 +24,12 @@ def reminder(tx: Transaction, app: App, message: Message, _: Gettext) -> Post | 
     request = requests.get(tx, message.request or 0)
     if request is None or request.status != "pending":
         return None
-    title = "⏰ " + _("Still waiting") + f" · {heading(_, request)}"
+    title = "⏰ " + _("Still waiting") + f" · {plain([heading(_, request)])}"
     blocks = (
         line(Words(title, "bold")),
         line(quoted(request.terms.summary or request.tool)),
         expiry(_, request, tx.now),
-        waiting_for_line(_, app.config, request, message.platform),
+        waiting_for_line(_, app, request, message.platform),
     )
     return Post(Card(title, blocks), keeps_until=math.inf)
 

@@ -1,31 +1,39 @@
 """A request's card. It has the same content on every platform."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from typing import Literal
 
 from adapters import PLATFORMS
-from adapters.content import Block, Button, Card, Code, File, Line, Mention, Moment, Quoted, Span, Words, line
-from bot.access.permissions import approvers_of, waiting_for
+from adapters.content import Block, Button, Card, File, Line, Mention, Moment, Quoted, Span, Words, line
 from bot.app import App
-from bot.config.model import Config
 from bot.i18n import N_
 from bot.presentation import layout
 from bot.presentation.actions import actions, grant_covers, grant_needs_a_line, lists_choices
 from bot.presentation.language import Gettext
+from bot.presentation.layout import start_of
 from bot.presentation.post import Post, button
-from bot.presentation.status import execution_status, outcome
-from bot.presentation.text import badge, duration, joined, mention, plain, quoted
+from bot.presentation.status import MAX_MENTIONS, state_lines
+from bot.presentation.text import badge, display_name, duration, joined, plain, quoted
 from bot.requests.redaction import masked_body
 from bot.requests.submission import call_of
+from bot.requests.summary import as_text, base_name, place_of, question_of, shorten_path, task_of
 from bot.risk.assessment import is_elevated
 from bot.risk.model import Call
+from bot.risk.tools import kind_of, subject_argument
 from storage import requests
 from storage.engine.transaction import Transaction
 from storage.models import Message, Request
 
 MAX_CALL_LENGTH = 6000  # no platform shows more, so do not ask it
 MAX_PLACE_LENGTH = 150
-MAX_MENTIONS = 6
-SAID_ELSEWHERE = ("runs with elevated rights", "is a plan", "runs a declared flow")
+MAX_WRITTEN_LINES = 30
+EXCERPT_LINES = 16
+SAID_ELSEWHERE = (
+    "runs with elevated rights",
+    "is a plan",
+    "runs a declared flow",
+    "the agent wants a person's answer",
+)
 
 # As much as a card's last lines and buttons can ever take. With room for this, every later edit fits too.
 _ROOM = (line(Quoted("界" * 420), *joined([Mention("1" * 12, "someone")] * (MAX_MENTIONS + 2))),)
@@ -38,46 +46,59 @@ def card(tx: Transaction, app: App, message: Message, _: Gettext) -> Post | None
         return None
     body = masked_body(tx, request)
     call = call_of(body)
-    summary = f"{heading(_, request)} · {quoted(request.terms.summary or request.tool).text}"
-    head = [line(Words(heading(_, request), "bold")), subject(_, request, call)]
-    shown = whole_call(tx, app, request, call, _)
+    head = heading(_, request, place_of(call.context), "bold")
+    summary = f"{plain([head])} · {quoted(request.terms.summary or request.tool).text}"
     notes = list(explanation(_, request, call, body.get("agent_reasoning")))
+    origin = origin_of(_, request, call)
     rows = actions(_, app, request)
     buttons = tuple(tuple(button(message, *action) for action in row) for row in rows)
     room_buttons = _ROOM_BUTTONS * (3 if request.terms.choices else 1)
 
     def fits(*blocks: Block) -> bool:
-        return PLATFORMS[message.platform].fits(Card(summary, (*head, *blocks, *_ROOM), room_buttons[:5]))
+        card = Card(summary, (head, *blocks, line(*origin), *_ROOM), room_buttons[:5])
+        return len(plain(blocks)) <= MAX_CALL_LENGTH and PLATFORMS[message.platform].fits(card)
 
     files: tuple[File, ...] = ()
-    text = plain(shown)
-    if len(text) > MAX_CALL_LENGTH or not fits(*shown, *notes):
-        files = (File(f"request-{request.number}.txt", f"{plain([*head, *shown, *notes])}\n".encode()),)
+    shown = whole_call(tx, app, request, call, _)
+    is_long_write = kind_of(call) == "write" and plain(shown).count("\n") > MAX_WRITTEN_LINES
+    if is_long_write or not fits(*shown, *notes):
+        whole = whole_call(tx, app, request, call, _, verbatim=True)
+        name = f"request-{request.number}.txt"
+        files = (File(name, f"{plain([head, *whole, *notes, line(*origin)])}\n".encode()),)
         notice = line(
-            Words("📎 " + _("This is only the start. The whole call is in the file above."), "italic")
+            Words("📎 " + _("This is only the start. The whole call is in"), "italic"), " ", Quoted(name)
         )
-        excerpts: list[list[Block]] = [[Code(text[:size] + "…"), notice] for size in (1200, 500, 150)]
-        shown = next((excerpt for excerpt in excerpts if fits(*excerpt, *notes)), [notice])
+        starts = [[*start_of(shown, size, EXCERPT_LINES), notice] for size in (1200, 500, 150)]
+        shown = next((start for start in starts if fits(*start, *notes)), [notice])
         if not fits(*shown, *notes):
             notes = []
-    blocks = (*head, *shown, *notes, *_state(_, app, request, message))
+        if not fits(*shown):
+            origin = []
+    if request.status == "pending":
+        origin += [Words(" · ")] * bool(origin) + list(expiry(_, request, app.clock.now()).spans)
+    footer = [line(*origin)] if origin else []
+    blocks = (head, *shown, *notes, *footer, *state_lines(_, app, request, message.platform))
     return Post(Card(summary, blocks, buttons), files, request.deadline_at if request.unattended else 0)
 
 
-def heading(_: Gettext, request: Request) -> str:
-    return f"{badge(_, request.risk)} · {request.agent} · #{request.number}"
+def heading(
+    _: Gettext, request: Request, place: str | None = None, style: Literal["plain", "bold"] = "plain"
+) -> Line:
+    """The risk, where the work is, and the number. The agent's name stands in for an unknown place."""
+    risk, number = badge(_, request.risk), f"#{request.number}"
+    if place is None:
+        return line(Words(f"{risk} · {request.agent} · {number}", style))
+    return line(Words(f"{risk} · ", style), quoted(place), Words(f" · {number}", style))
 
 
-def subject(_: Gettext, request: Request, call: Call) -> Line:
-    if request.flow:
-        return line(_("Flow"), " · ", quoted(request.terms.summary or request.flow))
-    server: list[Span] = [layout.inline(request.server), Words(" › ")] if request.server else []
-    return line(layout.title(_, call), " · ", *server, layout.inline(request.tool))
-
-
-def whole_call(tx: Transaction, app: App, request: Request, call: Call, _: Gettext) -> list[Block]:
+def whole_call(
+    tx: Transaction, app: App, request: Request, call: Call, _: Gettext, *, verbatim: bool = False
+) -> list[Block]:
+    """The first block is a line that says what the call does."""
     agent = app.config.agents.get(request.agent)
-    blocks = layout.lay_out(_, call, agent.workspace if agent else None)
+    blocks = layout.Layout(_, agent.workspace if agent else None, verbatim).of(call)
+    if request.flow:
+        blocks[0] = line(Words(_("Flow"), "bold"), " ", quoted(request.terms.summary or request.flow))
     if (cwd := call.context.get("cwd")) and quoted(cwd, MAX_PLACE_LENGTH).text != cwd:
         blocks += layout.fields({"cwd": cwd})
     if lists_choices(request):
@@ -96,29 +117,18 @@ def whole_call(tx: Transaction, app: App, request: Request, call: Call, _: Gette
 
 
 def explanation(_: Gettext, request: Request, call: Call, reasoning: str | None) -> Iterator[Line]:
-    """Why it asks, and where it came from."""
-    terms, context = request.terms, call.context
+    """Why it asks, and what an approval would bring with it."""
+    terms = request.terms
     if is_elevated(call):
         yield line(Words("⚠️ " + _("Runs with elevated rights"), "bold"))
-    if why := reasons(_, request):
+    if why := reasons(_, request, call):
         yield line(_("Why:"), " ", *why)
     if terms.personal:
         yield line("🔎 " + _("Personal data: {kinds}").format(kinds=", ".join(map(_, terms.personal))))
     if terms.message:
         yield line("📌 ", quoted(terms.message, 400))
-    if reasoning:
-        yield line(_("Agent says:"), " ", quoted(reasoning, 500))
-    origin: list[list[Span]] = []
-    if context.get("cwd"):
-        origin.append([Words(_("In") + " "), quoted(context["cwd"], MAX_PLACE_LENGTH)])
-    if context.get("path"):
-        origin.append([Words(_("via") + " "), quoted(" > ".join(context["path"]), MAX_PLACE_LENGTH)])
-    if request.requester:
-        origin.append([Words(_("for {person}").format(person=request.requester))])
-    if request.unattended:
-        origin.append([Words(_("unattended"))])
-    if origin:
-        yield line(*[span for part in origin for span in (Words(" · "), *part)][1:])
+    for said in dict.fromkeys(filter(None, (reasoning, layout.description_of(call)))):
+        yield line(_("Agent says:"), " ", quoted(said, 500))
     if terms.plan and terms.quorum == 1 and not request.session:
         yield line(
             _("Once approved, all its calls that name no conversation run for an hour, except high risk.")
@@ -132,46 +142,51 @@ def explanation(_: Gettext, request: Request, call: Call, reasoning: str | None)
         yield line(lead.format(time=duration(_, terms.lasts)), " ", layout.inline(grant_covers(_, request)))
 
 
-def reasons(_: Gettext, request: Request) -> list[Span]:
+def origin_of(_: Gettext, request: Request, call: Call) -> list[Span]:
+    """Who is asking, for which task and in which folder, as far as the heading has not said it."""
+    context, parts = call.context, list[list[Span]]()
+    if place_of(context):
+        parts.append([Words(request.agent)])
+    if task := task_of(context):
+        parts.append([Words("“"), quoted(task), Words("”")])
+    if (cwd := context.get("cwd")) and not _heading_names_folder(request, call):
+        parts.append([Words(_("in") + " "), quoted(cwd, MAX_PLACE_LENGTH)])
+    if context.get("path"):
+        parts.append([Words(_("via") + " "), quoted(" > ".join(context["path"]), MAX_PLACE_LENGTH)])
+    if request.requester:
+        parts.append([Words(_("for {person}").format(person=display_name(request.requester)))])
+    if request.unattended:
+        parts.append([Words(_("unattended"))])
+    return [span for part in parts for span in (Words(" · "), *part)][1:]
+
+
+def _heading_names_folder(request: Request, call: Call) -> bool:
+    """High risk always gets the whole path, since two checkouts may share a name."""
+    cwd, context = call.context["cwd"], call.context
+    is_project = cwd == context.get("project") and context.get("repository") in (None, base_name(cwd))
+    return is_project and request.risk != "high"
+
+
+def reasons(_: Gettext, request: Request, call: Call) -> list[Span]:
     """Those that the card does not say elsewhere. Low risk explains nothing, so then it is the settings."""
     found = [reason for reason in request.terms.reasons[:4] if reason[0] not in SAID_ELSEWHERE]
     if request.asked and request.risk == "low":
-        found = [(N_("a person's answer was asked for, by the agent or its settings"), "")]
+        found = []
+    if call.context.get("ask") and not question_of(call):
+        found.append((N_("the agent or its own settings asked for a person's answer"), ""))
+    elif request.asked and request.risk == "low" and not question_of(call):
+        found.append((N_("the agent's policy asks about this"), ""))
+    subject = subject_argument(call)
+    # The first line of the card names these already.
+    named = (request.tool, as_text(call.arguments[subject]) if subject else "")
     spans: list[Span] = []
     for phrase, about in found:
         spans += [Words("; "), Words(_(phrase))]
-        if about:
-            spans += [Words(": "), quoted(about, 80)]
+        if about and about not in named:
+            spans += [Words(": "), quoted(shorten_path(about, 80) if about.startswith("/") else about, 80)]
     return spans[1:]
-
-
-def waiting_for_line(_: Gettext, config: Config, request: Request, platform: str) -> Line:
-    names = waiting_for(config, request)
-    mentions = joined(mention(config, platform, name) for name in names[:MAX_MENTIONS])
-    return line(_("Waiting for:"), " ", *mentions, *(["…"] if len(names) > MAX_MENTIONS else []))
 
 
 def expiry(_: Gettext, request: Request, now: float) -> Line:
     left = _("in {time}").format(time=duration(_, request.deadline_at - now))
     return line(_("expires"), " ", Moment(request.deadline_at, left))
-
-
-def _state(_: Gettext, app: App, request: Request, message: Message) -> Sequence[Line]:
-    config = app.config
-    if request.status == "pending":
-        approvers, quorum = approvers_of(config, request)
-        lines = [expiry(_, request, app.clock.now())]
-        if quorum > 1:
-            lines.append(line(Words(outcome(_, app, request), "bold")))
-        if quorum > 1 or request.stepped_at or request.terms.approvers or set(approvers) & set(config.groups):
-            lines.append(waiting_for_line(_, config, request, message.platform))
-        return lines
-    ending: list[Span] = [Words(outcome(_, app, request), "bold")]
-    vote = request.deciding_vote
-    if chosen := next((it for it in request.terms.choices if vote and it.id == vote.choice), None):
-        ending += [Words(" · "), quoted(chosen.label, 60)]
-    if request.decided_by and request.note:
-        ending += [Words(": "), quoted(request.note, 200)]
-    if after := execution_status(_, request):
-        ending.append(Words(f" · {after}"))
-    return [line(*ending)]

@@ -1,10 +1,66 @@
 """Says where a request stands."""
 
-from bot.access.permissions import approvals_of, approvers_of, disagree
+from adapters.content import Line, Span, Words, line
+from bot.access.permissions import approvals_of, approvers_of, disagree, waiting_for
 from bot.app import App
 from bot.presentation.language import Gettext
-from bot.presentation.text import display_name
+from bot.presentation.text import display_name, joined, mention, quoted
+from bot.requests.summary import shorten
 from storage.models import Request
+
+MAX_MENTIONS = 6
+MAX_CHOICES_LENGTH = 120
+
+
+def state_lines(_: Gettext, app: App, request: Request, platform: str = "") -> list[Line]:
+    """The part of a card that changes. With a platform, those who must still answer are mentioned."""
+    config = app.config
+    if request.status == "pending":
+        approvers, quorum = approvers_of(config, request)
+        lines = [line(Words(outcome(_, app, request), "bold"))] if quorum > 1 else []
+        lines += _who_chose_what(_, request)
+        if quorum > 1 or request.stepped_at or request.terms.approvers or set(approvers) & set(config.groups):
+            lines.append(waiting_for_line(_, app, request, platform))
+        return lines
+    ending: list[Span] = [Words(outcome(_, app, request), "bold")]
+    vote = request.deciding_vote
+    if chosen := next((it for it in request.terms.choices if vote and it.id == vote.choice), None):
+        ending += [Words(" · "), quoted(chosen.label, 60)]
+    if request.decided_by and request.note:
+        ending += [Words(": "), quoted(request.note, 200)]
+    if after := execution_status(_, request):
+        ending.append(Words(f" · {after}"))
+    return [line(*ending), *_who_chose_what(_, request)]
+
+
+def waiting_for_line(_: Gettext, app: App, request: Request, platform: str) -> Line:
+    names = waiting_for(app.config, request)
+    mentions = joined(mention(app.config, platform, name) for name in names[:MAX_MENTIONS])
+    return line(_("Waiting for:"), " ", *mentions, *(["…"] if len(names) > MAX_MENTIONS else []))
+
+
+def _who_chose_what(_: Gettext, request: Request) -> list[Line]:
+    """The votes, where the outcome alone does not tell them all."""
+    voters: dict[str, list[str]] = {}
+    for vote in request.votes:
+        voters.setdefault(vote.choice, []).append(vote.person)
+    if request.status == "pending":
+        is_told = len(voters) < 2 and not request.terms.choices
+    else:
+        is_told = len(voters) < 2 and request.deciding_vote is not None
+    if is_told or not voters:
+        return []
+    labels = {"approve": _("Approve"), "deny": _("Deny")} | {it.id: it.label for it in request.terms.choices}
+    room = MAX_CHOICES_LENGTH // len(voters)
+    votes = [
+        (
+            Words(" · "),
+            Words(f"{shorten(_names(people), room)}: "),
+            quoted(labels.get(choice, choice), room // 2),
+        )
+        for choice, people in voters.items()
+    ]
+    return [line(*[span for vote in votes for span in vote][1:])]
 
 
 def outcome(_: Gettext, app: App, request: Request) -> str:
@@ -12,9 +68,8 @@ def outcome(_: Gettext, app: App, request: Request) -> str:
     who = display_name(request.decided_by or "")
     match request.status:
         case "pending" if disagree(request):
-            voters = _names([vote.person for vote in request.votes])
-            words = _("{who} chose differently. {n} must agree on one choice")
-            return "⏳ " + words.format(who=voters, n=approvers_of(app.config, request).quorum)
+            words = _("The choices differ. {n} must agree on one")
+            return "⏳ " + words.format(n=approvers_of(app.config, request).quorum)
         case "pending":
             approved = approvals_of(app, request)
             missing = max(approvers_of(app.config, request).quorum - len(approved), 1)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from adapters.content import Block, Code, Mention, Quoted, Span, Words
 from bot.config.model import DAY, HOUR, MINUTE, Config
 from bot.presentation.language import Gettext
-from bot.requests.summary import shorten
+from bot.requests.summary import shorten, tool_name
 from storage.models import Request
 
 DOTS = {"low": "🟢", "medium": "🟡", "high": "🔴"}
@@ -37,7 +37,7 @@ def badge(_: Gettext, risk: str) -> str:
 
 
 def tool_of(request: Request) -> str:
-    return f"{request.server} › {request.tool}" if request.server else request.tool
+    return tool_name(request.server, request.tool)
 
 
 def duration(_: Gettext, seconds: float) -> str:

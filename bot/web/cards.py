@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 
 from adapters.content import Block, Code, Line, line
-from bot.access.permissions import approvers_of, can_decide, can_see, is_self_approval, waiting_for
+from bot.access.permissions import can_decide, can_see, is_self_approval
 from bot.errors import ClientError
-from bot.presentation import cards, layout
+from bot.presentation import cards
 from bot.presentation.actions import Action, actions
-from bot.presentation.status import execution_status, outcome
-from bot.presentation.text import display_name, visible
+from bot.presentation.status import outcome, state_lines
+from bot.presentation.text import quoted, tool_of, visible
 from bot.requests.redaction import masked_body
 from bot.requests.submission import call_of
+from bot.requests.summary import place_of
 from bot.web.request_context import Visit
 from storage import requests
 from storage.engine.transaction import Transaction
@@ -26,14 +27,14 @@ class State:
 
     request: Request
     outcome: str
-    remarks: list[str]
-    chosen: str | None
+    lines: list[Line]
 
 
 @dataclass(frozen=True, slots=True)
 class Card:
     state: State
-    title: str
+    place: str | None
+    title: Block
     call: list[Block]
     cut_short: bool
     notes: list[Line]
@@ -54,14 +55,17 @@ def card_of(tx: Transaction, visit: Visit, request: Request, *, in_list: bool) -
     long = in_list and sum(requests.size_of(tx, it) for it in numbers) > MAX_IN_A_LIST_LENGTH
     blocks: list[Block]
     if long:
-        title, blocks = _("A long call"), [Code(visible(request.terms.summary or "…"))]
+        title: Block = line(_("A long call"), " ", quoted(tool_of(request)))
+        place, blocks = None, [Code(visible(request.terms.summary or "…"))]
         notes = [line(_("This is only the start. To approve it, read the whole call."))]
     else:
         body = masked_body(tx, request)
         call = call_of(body)
-        title = _("Flow") if request.flow else layout.title(_, call)
-        blocks = cards.whole_call(tx, app, request, call, _)
+        place = place_of(call.context)
+        title, *blocks = cards.whole_call(tx, app, request, call, _)
         notes = list(cards.explanation(_, request, call, body.get("agent_reasoning")))
+        if origin := cards.origin_of(_, request, call):
+            notes.append(line(*origin))
 
     rows, restriction = actions(_, app, request), None
     if rows and not can_decide(app, request, visit.person):
@@ -74,6 +78,7 @@ def card_of(tx: Transaction, visit: Visit, request: Request, *, in_list: bool) -
         notes.append(line(restriction))
     return Card(
         state_of(visit, request),
+        place,
         title,
         blocks,
         long,
@@ -83,9 +88,4 @@ def card_of(tx: Transaction, visit: Visit, request: Request, *, in_list: bool) -
 
 
 def state_of(visit: Visit, request: Request) -> State:
-    _, app, vote = visit._, visit.app, request.deciding_vote
-    remarks = [execution_status(_, request)]
-    if request.status == "pending" and approvers_of(app.config, request).quorum > 1:
-        remarks = [f"{_('Waiting for:')} {', '.join(map(display_name, waiting_for(app.config, request)))}"]
-    chosen = next((it.label for it in request.terms.choices if vote and it.id == vote.choice), None)
-    return State(request, outcome(_, app, request), [it for it in remarks if it], chosen)
+    return State(request, outcome(visit._, visit.app, request), state_lines(visit._, visit.app, request))

@@ -27,13 +27,81 @@ async def test_a_card_says_what_is_asked_why_and_what_each_button_covers(nodgate
     )
     card = await first_card(chat)
 
-    for words in ("🟡 MEDIUM · deployer · #1", "Shell command", "npm install", "Why: installs packages"):
-        assert words in card.text
-    assert "Agent says: For the release\nIn /srv/app · via nightly > deployer\nexpires" in card.text
+    assert card.text.startswith("🟡 MEDIUM · deployer · #1\nRun npm install\nWhy: installs packages")
+    assert "Agent says: For the release\nin /srv/app · via nightly > deployer · expires" in card.text
     assert list(card.buttons) == [
         *("✅ Approve", "❌ Deny", "💬 Deny with reason"),
         *("Approve all this turn", "Allow npm for 24 h"),
     ]
+
+
+async def test_a_card_leads_with_the_work_and_says_each_thing_once(nodgate, telegram):
+    await nodgate.start()
+    await nodgate.ask(
+        tool="Bash",
+        arguments={"command": "npm install zod", "description": "Add the validator"},
+        cwd="/home/ana/shop",
+        project="/home/ana/shop",
+        repository="shop",
+        branch="fix-login",
+        task="Fix the login form",
+        session_id="3f2a9c1e",
+        timeout="10m",
+    )
+    assert (await first_card(telegram)).text.split("\n") == [
+        "🟡 MEDIUM · shop (fix-login) · #1",
+        "Run npm install zod",
+        "Why: installs packages, which may run their scripts",
+        "Agent says: Add the validator",
+        "deployer · “Fix the login form” · expires in 10 min",
+    ]
+
+
+async def test_a_folder_that_the_heading_does_not_name_is_shown(nodgate, telegram):
+    await nodgate.start()
+    await nodgate.ask(cwd="/srv/prod", project="/srv/prod", repository="sandbox")
+    assert "in /srv/prod" in (await first_card(telegram)).text
+
+
+async def test_a_question_is_just_the_question(nodgate, telegram):
+    await nodgate.start()
+    await nodgate.ask(tool="ask", arguments={"question": "Ship it today?"}, ask=True)
+    assert (await first_card(telegram)).text.split("\n")[1:] == ["❓ Ship it today?", "expires in 5 min"]
+
+
+async def test_a_long_write_shows_its_start_and_names_the_file_with_the_whole(nodgate, telegram):
+    await nodgate.start()
+    content = "\n".join(f"row {n}" for n in range(100))
+    await nodgate.ask(tool="Write", arguments={"content": content, "file_path": "rows.txt"})
+    card = await first_card(telegram)
+
+    assert "Write rows.txt\nrow 0\nrow 1\n" in card.text and "row 30" not in card.text
+    assert "The whole call is in request-1.txt" in card.text
+    assert content in telegram.posts[0].file.decode()
+
+
+@pytest.mark.strict
+async def test_a_plan_is_rendered_and_stays_inert(nodgate, chat):
+    await nodgate.start()
+    plan = f"# Steps\n1. **Back up** first\n\n{PLANTED} evil.**example** 请看evil.example吧 @ben #tag"
+    await nodgate.ask(tool="plan", arguments={"plan": plan})
+    card = await first_card(chat)
+
+    assert "▎Steps\n▎1. Back up first\n" in card.text and "[x](https://evil.example)" in card.text
+    assert card.live == []
+
+
+async def test_under_a_quorum_the_card_shows_who_chose_what(nodgate, telegram):
+    await nodgate.start({"quorum": 2})
+    choices = [{"id": it, "label": it.title(), "approves": True} for it in ("now", "later")]
+    asked = await nodgate.ask(choices=choices)
+    card = await first_card(telegram)
+    await nodgate.decide(asked, "now")
+    await eventually(lambda: "Ana: Now" in card.text)
+    await nodgate.decide(asked, "deny", who="ben")
+    await eventually(lambda: "Denied by Ben" in card.text)
+
+    assert card.text.endswith("Ana: Now · Ben: Deny")
 
 
 async def test_a_high_card_has_no_second_row_and_shows_elevation(nodgate, telegram):
@@ -56,7 +124,7 @@ async def test_an_edit_is_a_diff_and_no_other_argument_is_left_out(nodgate, tele
     }
     await nodgate.ask(tool="Edit", arguments=edit)
 
-    assert "file_path: a.py\nreplace_all: true\n keep\n-⇥old\n+⇥new" in (await first_card(telegram)).text
+    assert "Edit a.py\nreplace_all: true\n keep\n-⇥old\n+⇥new" in (await first_card(telegram)).text
 
 
 async def test_the_end_of_a_long_command_is_in_the_chat_before_approve_is(nodgate, chat):
@@ -80,6 +148,7 @@ async def test_no_card_comes_while_its_file_cannot_be_sent(nodgate, telegram):
 
 
 @pytest.mark.parametrize("command", ['cat a_b_c > b && echo "<x>" `id` &amp;', "make " + "'&<>' " * 497])
+@pytest.mark.strict
 async def test_a_command_is_shown_unchanged_on_the_send_and_on_the_edit(nodgate, chat, command):
     await nodgate.start()
     await nodgate.ask(command.strip())
@@ -91,6 +160,7 @@ async def test_a_command_is_shown_unchanged_on_the_send_and_on_the_edit(nodgate,
     assert command.strip() in (whole.file.decode() if whole.file else card.text)
 
 
+@pytest.mark.strict
 async def test_a_card_of_any_size_still_fits_after_the_longest_denial(nodgate, chat):
     chat.enforce_rates = False
     await nodgate.start()
@@ -101,6 +171,7 @@ async def test_a_card_of_any_size_still_fits_after_the_longest_denial(nodgate, c
         await eventually(lambda: "Denied by Ana" in card.text)  # noqa: B023
 
 
+@pytest.mark.strict
 async def test_planted_markup_in_every_field_stays_text(nodgate, chat):
     await nodgate.start()
     asked = await nodgate.ask(

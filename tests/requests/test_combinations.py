@@ -103,7 +103,7 @@ async def test_a_quorum_must_agree_on_one_choice_and_the_agent_gets_each_note(no
     card = await telegram.card(telegram.users[0])
     await nodgate.decide(asked, "now", note="Go")
     await nodgate.decide(asked, "later", who="ben", note="After six")
-    await eventually(lambda: "Ana, Ben chose differently" in card.text)
+    await eventually(lambda: "The choices differ" in card.text and "Ben: " in card.text)
 
     await nodgate.decide(asked, "later", who="cy", note="Agreed")
 

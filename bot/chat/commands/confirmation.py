@@ -20,6 +20,7 @@ from bot.presentation.text import plain
 from bot.presentation.toasts import answer, stale
 from bot.requests.redaction import masked_body
 from bot.requests.submission import call_of
+from bot.requests.summary import place_of
 from bot.requests.voting import Response, note_of, vote
 from storage import messages, requests
 from storage.engine.transaction import Transaction
@@ -77,7 +78,7 @@ def compose(tx: Transaction, app: App, message: Message, _: Gettext) -> Post:
     blocks: list[Block] = []
     for request in found:
         if request.status != "pending":
-            blocks += [line(f"{cards.heading(_, request)} · {outcome(_, app, request)}")]
+            blocks += [line(*cards.heading(_, request).spans, f" · {outcome(_, app, request)}")]
             blocks += [summary_line(platform, request)]
             continue
         carded = request.number in data["carded"]
@@ -151,16 +152,17 @@ def _bound(tx: Transaction, message: Message) -> list[Request]:
 
 def _whole(tx: Transaction, app: App, request: Request, _: Gettext) -> list[Block]:
     call = call_of(masked_body(tx, request))
+    origin = cards.origin_of(_, request, call)
     return [
-        line(Words(cards.heading(_, request), "bold")),
-        cards.subject(_, request, call),
+        cards.heading(_, request, place_of(call.context), "bold"),
         *cards.whole_call(tx, app, request, call, _),
         *cards.explanation(_, request, call, None),
+        *([line(*origin)] if origin else []),
     ]
 
 
 def _pointer(platform: str, request: Request, _: Gettext) -> list[Block]:
     return [
-        line(Words(cards.heading(_, request), "bold"), " · ", _("the whole call is on its card above")),
+        line(*cards.heading(_, request, None, "bold").spans, " · ", _("the whole call is on its card above")),
         summary_line(platform, request),
     ]

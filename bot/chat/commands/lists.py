@@ -43,7 +43,7 @@ def waiting_card(tx: Transaction, audience: Audience, key: str, after: int = 0) 
     def card_with(count: int) -> Card:
         page, blocks = found[:count], []
         for request in page:
-            blocks += [line(heading(_, request), " · ", *expiry(_, request, tx.now).spans)]
+            blocks += [line(*heading(_, request).spans, " · ", *expiry(_, request, tx.now).spans)]
             blocks += [summary_line(platform, request)]
         shows = [Button(f"#{it.number}", f"{key}:show:{it.number}") for it in page]
         more = (Button(_("More"), f"{key}:list:{page[-1].number}"),) if len(found) > count else ()
@@ -60,8 +60,11 @@ def history(tx: Transaction, app: App, message: Message, _: Gettext) -> Post:
 
     def entry(request: Request) -> list[Block]:
         ago = _("{time} ago").format(time=duration(_, tx.now - (request.decided_at or 0)))
-        parts = heading(_, request), outcome(_, app, request), ago, execution_status(_, request)
-        return [line(" · ".join(filter(None, parts))), summary_line(message.platform, request)]
+        parts = outcome(_, app, request), ago, execution_status(_, request)
+        return [
+            line(*heading(_, request).spans, " · ", " · ".join(filter(None, parts))),
+            summary_line(message.platform, request),
+        ]
 
     def card_with(count: int) -> Card:
         return titled(_("Latest decisions"), [block for it in found[:count] for block in entry(it)])

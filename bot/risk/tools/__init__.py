@@ -49,6 +49,12 @@ def command_argument(call: Call) -> str | None:
     return subject_names(call, tool)[0] if tool and kind_of(call) == "command" else None
 
 
+def subject_argument(call: Call) -> str | None:
+    """The one argument that a built-in tool acts on: its command, file, query or address."""
+    names = subject_names(call, tool) if (tool := built_in(call)) else []
+    return names[0] if len(names) == 1 else None
+
+
 def path_arguments(call: Call) -> frozenset[str]:
     return frozenset(name for name in call.arguments if role_of(name) in ("path", "target", "workdir"))
 

@@ -16,6 +16,11 @@ _HEADER = re.compile(
 
 def patching(patch: str, workdir: WorkingDir) -> list[Part]:
     """One part a file; none if the text is no patch."""
+    return [writing(path, workdir, deletes=deletes) for path, deletes in patched_files(patch).items()]
+
+
+def patched_files(patch: str) -> dict[str, bool]:
+    """Each path, and whether the patch deletes it."""
     deleted: dict[str, bool] = {}
     for header in _HEADER.finditer(patch):
         spend(5)
@@ -28,4 +33,4 @@ def patching(patch: str, workdir: WorkingDir) -> list[Part]:
         for path in (path.strip().strip('"') for path in paths):
             if path and path != "/dev/null":
                 deleted[path] = deletes or deleted.get(path, False)
-    return [writing(path, workdir, deletes=deletes) for path, deletes in deleted.items()]
+    return deleted

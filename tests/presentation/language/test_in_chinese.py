@@ -8,7 +8,7 @@ from tests.fakes.chat import eventually
 from tests.harness import PEOPLE
 
 NAMES = f"""{" ".join(PEOPLE)} eve nodgate deployer telegram slack discord group ai id shell webhook
-    bash read edit webfetch npm install ls rm rf srv command auto execute manual plan clear"""
+    request txt bash read edit webfetch npm install ls rm rf srv command auto execute manual plan clear"""
 COMMANDS = "approve deny list all history grants mode pause resume digest status login help png"
 
 
@@ -48,7 +48,7 @@ async def test_cards_are_chinese_in_every_state(nodgate, chat, clock, talk):
     asked, _ = await card(tool="plan", arguments={"plan": "先备份"}, session_id="一")
     await card("npm install 乙", supersedes=asked["id"])
     _, long = await card("npm install " + "长" * 7000)
-    assert "完整调用见上方文件" in long.text
+    assert "完整调用见 request-5.txt" in long.text
     clock.advance(61)
     await chat.post(ana.chat, "仍待处理")
     await ana.settled()
@@ -85,7 +85,7 @@ async def test_pairing_and_its_test_card_are_chinese(nodgate, chat, talk):
     assert "配对码无效" in await eve.said("/start ngc_0")
     assert "已配对为 Eve" in await eve.said(f"/start {issued.code}")
     await chat.card(eve.chat, "这是一次测试")
-    assert english_in(all_said(chat), but="ask question") == set()  # the call's own tool and argument
+    assert english_in(all_said(chat)) == set()
 
 
 async def test_each_channel_reads_its_own_language(nodgate, chat):
