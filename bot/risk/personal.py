@@ -25,6 +25,7 @@ _CANDIDATE = re.compile(
     r"|(?<![A-Za-z0-9_.+•/-])(?:"
     r"(?P<iban>[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?)"
     r"|(?P<phone>\+\d(?:[ .-]?\(?\d\)?){6,16})"
+    r"|(?P<mobile>1[3-9]\d(?:\d{8}|[ -]\d{4}[ -]\d{4}))"  # mainland China's, as people there write them
     r"|(?P<national>\d{3}-\d\d-\d{4}|\d{17}[\dXx]|\d{3}\.\d{3}\.\d{3}-\d\d|[XYZ\d]\d{7}-?[A-Z]"
     r"|[A-Z]{6}\d\d[A-Z]\d\d[A-Z]\d{3}[A-Z]|[A-CEGHJ-PR-TW-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D])"
     r"|(?P<card>[2-6]\d{12,18}|[2-6]\d{3}(?:[ -]\d{4}){3}|3\d{3}[ -]\d{6}[ -]\d{4,5})"
@@ -34,11 +35,16 @@ _CARD_ISSUER = re.compile(
     r"4\d{12}(?:\d{3}){0,2}|(?:5[1-5]|2[2-7]|35|6[045])\d{14}|3[47]\d{13}|3[068]\d{12}|62\d{14,17}"
 )
 _LOGIN = re.compile(r"(?:://[^\s/]*|\b(?:ssh|scp|sftp|rsync|mosh) [^\n;|&]*)\Z")
-_PHONE_KEY = re.compile(r"(?:phone|mobile|tel|msisdn)(?:_?(?:number|no))?$", re.IGNORECASE)
+_PHONE_KEY = re.compile(r"(?:phone|mobile|tel|msisdn|手机|电话)(?:_?(?:number|no|号码?))?$", re.IGNORECASE)
 _LOCAL_PHONE = re.compile(r"\(?\d(?:[ .()-]{0,2}\d){6,14}")
 # Under these an address says whom a call reaches, or may name a program or package. It is only flagged.
 _TARGET_KEY = re.compile(
     r"to|cc|bcc|recipients?|to_(?:e?mail|address)(?:e?s)?|command|cmd|args|script|code|cwd|url|\w*path",
+    re.IGNORECASE,
+)
+# Eleven digits after one of these are its number, though they look like a mobile's.
+_NUMBERED = re.compile(
+    r"(?:(?:\b|_)(?:id|order|invoice|run|job|view|watch)|(?-i:Id)|订单号?|编号|#)[\s=:：\"']*\Z",
     re.IGNORECASE,
 )
 _AMOUNT_KEY = re.compile(r"amount|price|total|quantity|cents|balance|limit", re.IGNORECASE)
@@ -77,11 +83,10 @@ class _Scan:
         if _PHONE_KEY.search(key) and _LOCAL_PHONE.fullmatch(text):
             self.kinds.add(_PHONE)
             return MASK + _last_four(text)
-        is_target = _TARGET_KEY.fullmatch(key) is not None
-        masked = _CANDIDATE.sub(lambda match: self._masked(match, is_target), text)
+        masked = _CANDIDATE.sub(lambda match: self._masked(match, key), text)
         return text if masked == text else masked
 
-    def _masked(self, match: re.Match[str], is_target: bool) -> str:
+    def _masked(self, match: re.Match[str], key: str) -> str:
         text = match[0]
         if match["email"]:
             name, _, domain = text.partition("@")
@@ -89,7 +94,11 @@ class _Scan:
             if name == "git" or domain.endswith((".png", ".jpg", ".service")) or _LOGIN.search(before):
                 return text
             self.kinds.add(_EMAIL)
-            return text if is_target else f"{name[0]}{MASK}@{domain}"
+            return text if _TARGET_KEY.fullmatch(key) else f"{name[0]}{MASK}@{domain}"
+        if match["mobile"] and _NUMBERED.search(
+            match.string[max(0, match.start() - 12) : match.start()] or key
+        ):
+            return text
         for kind, is_valid in _CHECKS[match.lastgroup or ""]:
             # What follows a number may look like more of it: `+49 30 901820 12 items`.
             for number in dict.fromkeys((text, text.rpartition(" ")[0] or text)):
@@ -129,6 +138,12 @@ def _is_phone(number: str) -> bool:
         return False
 
 
+def _is_chinese_mobile(number: str) -> bool:
+    import phonenumbers
+
+    return phonenumbers.is_valid_number(phonenumbers.parse(number, "CN"))
+
+
 def _is_national_id(number: str) -> bool:
     from stdnum.br import cpf
     from stdnum.es import dni, nie
@@ -145,6 +160,7 @@ def _is_national_id(number: str) -> bool:
 _CHECKS: dict[str, tuple[tuple[str, Callable[[str], bool]], ...]] = {
     "iban": ((_IBAN, _is_iban),),
     "phone": ((_PHONE, _is_phone),),
+    "mobile": ((_PHONE, _is_chinese_mobile),),
     "national": ((_NATIONAL_ID, _is_national_id), (_CARD, _is_card)),
     "card": ((_CARD, _is_card),),
 }

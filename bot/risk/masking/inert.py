@@ -37,6 +37,7 @@ _PATH = re.compile(r"[@<]?(?:/|~/|~\Z|\.\.?/|\*/|[A-Za-z]:/)|.*?/\.\./")
 _SYSTEM_PATH = re.compile(r"bin/|(?:^|/)(?:tmp|home|root|var|etc|usr|opt|srv|dev|mnt|Users)/")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]+={0,2}")
 _RANDOM = re.compile(r"(?=\D*\d)(?=[^A-Za-z]*[A-Za-z])[\w+/=%-]{16,}")
+_UNLIKE_A_PROGRAM = re.compile(r"(?=\S{8})(?:(?=\S*\d)\S*?[A-Z]|\S*?\d[a-z]\S*?\d|[a-z]++\d{2})")
 _COULD_BE_A_NAME = re.compile(r"[a-z_.][\w.+-]*|[A-Z][A-Z_.]+|[A-Z][a-z.]+|\w+=.+|.*[/~*].*|-.*")
 _SQL_WORD = re.compile(r"or|union|select|drop|delete|update|insert|where|exec", re.IGNORECASE)
 _QUOTING = re.compile(r"""['"]|\\(?=[^\w\s])""")
@@ -65,6 +66,11 @@ def is_only_data(value: str) -> bool:
 
 def looks_random(value: str) -> bool:
     return _RANDOM.fullmatch(value) is not None
+
+
+def could_be_a_command(value: str) -> bool:
+    """For a value that starts a line, which a shell may run. Programs are not named like passwords."""
+    return _UNLIKE_A_PROGRAM.match(value) is None
 
 
 def is_key_material(value: str) -> bool:

@@ -8,7 +8,8 @@ from urllib.parse import quote
 
 import re2
 
-from bot.risk.masking import phrases, places, shapes
+from bot.risk.masking import declarations, phrases, places, shapes
+from bot.risk.masking.continued import Joined, is_continued
 from bot.risk.masking.inert import BETWEEN_ARGUMENTS, MASK, Span, hideable, is_only_data
 from bot.risk.masking.names import Secrecy, secrecy_of
 from bot.risk.masking.uses import Uses
@@ -20,6 +21,7 @@ _MAX_ROUNDS = 4
 _BY_SHAPE = {shapes.TOKEN_SIGN: shapes.tokens, shapes.KEY_SIGN: shapes.private_keys}
 _BY_PLACE = {
     places.NAME_SIGN: places.named_values,
+    declarations.DECLARATION_SIGN: declarations.declared_values,
     phrases.PHRASE_SIGN: phrases.phrase_values,
     phrases.URL_SIGN: phrases.url_passwords,
 }
@@ -41,7 +43,10 @@ _SIGN_SET = _compile_signs()
 
 def _signs_in(text: str) -> list[str]:
     """One quick pass says which of the slower searches could find anything. Usually none can."""
-    return [_SIGNS[index] for index in _SIGN_SET.Match(text.encode(errors="replace")) or ()]
+    data = text.encode(errors="replace")
+    if b"\\\n" in data:
+        data += b"\n" + data.replace(b"\\\n", b"")
+    return [_SIGNS[index] for index in _SIGN_SET.Match(data) or ()]
 
 
 class Masker:
@@ -139,7 +144,11 @@ class _Round:
     def _text(self, text: str, name: str = "") -> str:
         pieces: list[str] = []
         done = 0
-        for start, end in sorted(self._spans(text, name)):
+        spans = list(self._spans(text, name))
+        if is_continued(text):
+            joined = Joined(text)
+            spans += [piece for span in self._spans(joined.text, "") for piece in joined.original_spans(span)]
+        for start, end in sorted(spans):
             if start > done or not pieces:
                 pieces += [text[done:start], MASK]
             pieces += [BETWEEN_ARGUMENTS + MASK] * text.count(BETWEEN_ARGUMENTS, max(start, done), end)

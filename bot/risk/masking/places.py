@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from bot.risk.masking.inert import BETWEEN_ARGUMENTS, MASK, Span, hideable, is_only_data, looks_random
 from bot.risk.masking.names import TRAILERS, Secrecy, secrecy_of
+from bot.risk.values import words_of
 
 
 class Found(NamedTuple):
@@ -14,30 +15,53 @@ class Found(NamedTuple):
     wider: Span | None = None  # what may be hidden instead, if nothing else in the call could run it
 
 
-_ENDINGS = (
+ENDINGS = (
     r"pass(?:word|wd|phrase|code)?s?|secrets?|tokens?|cred(?:ential)?s?|keys?|pwd?|auth(?:orization)?|cookies?"
     r"|jwt|bearer|otp|cv[vc]|mnemonic|phrase|sig(?:nature)?|salt|pat|pin|sessionid"
     r"|key_?base|key[_-]data|secret[_-]?(?:string|value)"
 )
 NAME_SIGN = (
-    rf"""(?i)(?:{_ENDINGS})\d*(?:[_.-]?(?:{TRAILERS}))?(?:[\\"'\]]*[ \t]*[=:>]|[ \t]+\\?["'])"""
-    rf"|(?:-|set[ \x1f]|env )[^ ]*(?:{_ENDINGS})[ \t\x1f]"
+    rf"""(?i)(?:{ENDINGS})\d*(?:[_.-]?(?:{TRAILERS}))?(?:[\\"'\]]*[ \t]*[?+|]*[=:>]|[ \t]+\\?["'])"""
+    rf"|(?:-|set[ \x1f]|env )[^ ]*(?:{ENDINGS})[ \t\x1f]"
 )
 _NAMED = re.compile(
-    rf"(?<![\w.$/-])(?=[\w.-]{{0,100}}?(?ai:{_ENDINGS}))(?P<name>[\w.-]{{1,100}}+)(?<![.-])"
-    r"""(?:\\?["']\]?)?(?P<link>[ \t]{0,40}+(?::=|=>|=(?!=)|:(?!:))[ \t]{0,40}+|>|[ \t\x1f]++)"""
+    rf"(?<![\w.$/-])(?=[\w.-]{{0,100}}?(?ai:{ENDINGS}))(?P<name>[\w.-]{{1,100}}+)(?<![.-])"
+    r"""(?:\\?["']\]?)?"""
+    r"""(?P<link>[ \t]{0,40}+(?:(?::{1,3}|\?{1,2}|\+|\|\|)=|=>|=(?!=)|:(?!:))[ \t]{0,40}+|>|[ \t\x1f]++)"""
 )
 _MASKED = re.compile(rf"{MASK}\s")
-_TYPED = re.compile(r"\w{1,12} = (?=[\"'])")
+TYPE = r"&?(?:'static )?[A-Za-z][\w.]{0,40}+(?:[<\[(][\w.,|\[\] ]{0,40}[>\])])?\??(?: \| \w{1,20})?"
+_TYPED = re.compile(rf"{TYPE} = ")
 _QUOTE = re.compile(r"""[bfr]?(\\?["'])""")
 _CLOSERS = {q: re.compile(rf"{re.escape(q)}|[\n\x1f]|\Z") for q in ('"', "'", '\\"', "\\'")}
 _END_OF_ARGUMENT = re.compile(r"\x1f|\Z")
 _MAX_QUOTED_LENGTH = 8192
-SCHEME = re.compile(r"(?:bearer|basic|token|bot|apikey|api-key|key|negotiate|splunk|ssws) ++", re.IGNORECASE)
+SCHEME = re.compile(
+    r"(?:bearer|basic|token|bot|apikey|api-key|key|negotiate|splunk|ssws|dpop) ++", re.IGNORECASE
+)
 _HEADER = re.compile(r"x-.*|.*authorization|cookie|api-?key|private-token|pass", re.IGNORECASE)
-_LAST_ON_LINE = re.compile(r"""[ \t]*+(?:[\r\n\x1f"'#,}]|\\[n"]|\Z)""")
-_CLOSES_LITERAL = re.compile(r"""</[\w:-]{1,100}>|["']\s{0,40}[,\])}]""")
-_CODE = re.compile(r"[A-Za-z_]+(?:\.[A-Za-z_]\w*)+|[A-Za-z_][\w.]*\[.*|[\[{!&*].*|[A-Za-z]*(?:_[A-Za-z]+)+")
+_ENDS_THE_LINE = re.compile(r"""[ \t]*+(?:[\r\n\x1f"'#]|\\[n"]|\Z)""")
+_ENDS_THE_ENTRY = re.compile(r" ?\}|, ?[\w-]{1,40}:")
+_STARTS_THE_LINE = re.compile(r"""(?:.*(?:["'\x1f]|\\n))?[\s#+-]*""")
+_CLOSES_LITERAL = re.compile(
+    r"""</[\w:-]{1,100}>|\\?["'](?:\s{0,40}[,;\])}]|\\?["']|[ \t]*+(?:[\r\n]|\\n|\Z))"""
+)
+_REDIRECTS = re.compile(r"\w=>")
+_BITS = "(?:8|16|32|64|256|512|25519)"  # as in `Uint8Array`; other digits are a password's
+_NAME_IN_CODE = rf"[A-Za-z]*{_BITS}?(?:_[A-Za-z]+)+|[A-Za-z][a-z]++(?:{_BITS}?[A-Z]++[a-z]*+)++"
+_CODE = re.compile(
+    rf"(?:[A-Za-z_]*(?:[?!]?\.[A-Za-z_]\w*)+|{_NAME_IN_CODE})[?!]*"
+    r"|[A-Za-z_][\w.]*(?:!?[\[{]|::|=%).*|[\[{!&*].*"
+)
+_SURELY_CODE = re.compile(
+    r"(?:process|os|self|this|env|config|cfg|settings|options|opts|args|params|props|req|request|ctx|var|local)\.\w.*"
+    r"|Uint8Array|Buffer|CryptoKey|SecretStr|SecureString"
+)
+_PLACEHOLDER = re.compile(
+    r"\[?(?:redacted|masked|hidden|removed|placeholder|disabled|todo)\]?|(?:[a-z]{1,8}[_-]){0,2}(?:x{3,}|\.{3})"
+    r"|(?:[a-z]{1,8}[_-])?your(?:[_-][a-z]{1,12}){1,5}|%[+#]?[a-z]",
+    re.IGNORECASE,
+)
 _SETTER = re.compile(r"(?:\bset|\bENV|\bsetenv)[ \x1f]\S*\Z")
 _NEXT_COOKIE = re.compile(r"; ?(?![A-Z_]+=)[\w.-]{1,60}=|; ?[A-Z_]*SESS[A-Z_]*=")
 # These take no secret, so in `rm -rf password: src` the next word is what gets deleted or run.
@@ -47,6 +71,8 @@ _TAKES_OPERANDS = re.compile(
 )
 # Their `--password` takes no value, so a plain name after it is the database. Anything else was meant as one.
 _PROMPTS = re.compile(r"\b(?:psql|pg_dump)[ \x1f][^;&|\n]*\Z")
+_MORE_PROSE = re.compile(r" [a-z]++[ :.,]")
+_PLAIN_WORDS = re.compile(r"[^\W\d]++(?:-[^\W\d]++)*+[.:]?")
 _PLAIN_NAME = re.compile(r"[a-z_-]+")
 # The next quote surely opens a string, and no other shell will read what is in it.
 _PLAIN = r"""(?:[^'"\\`#<$(;&|\n\x1f]++|'[^']*+'|"[^"\\`$]*+")*+"""
@@ -66,7 +92,7 @@ def named_values(text: str) -> Iterator[Found]:
     done = 0
     for match in _NAMED.finditer(text):
         name, link, start = match["name"], match["link"], match.end()
-        if _MASKED.match(text, start):
+        if _MASKED.match(text, start) or (link == ": " and _TYPED.match(text, start)):
             continue
         secrecy = secrecy_of(name)
         if secrecy is Secrecy.NONE and name == "key" and text[match.start() - 1] in "?&":
@@ -74,8 +100,6 @@ def named_values(text: str) -> Iterator[Found]:
         if secrecy is Secrecy.NONE or start < done:
             continue
         before = text[max(0, match.start() - 200) : match.start()].rpartition("\n")[2]
-        if typed := _TYPED.match(text, start):
-            start = typed.end()
         if not _introduces_value(name, link, before, quoted=bool(_QUOTE.match(text, start))):
             continue
         span = value_at(text, start, before + match[0])
@@ -111,6 +135,8 @@ def fits(name: str, secrecy: Secrecy, value: str) -> bool:
     """Whether this value is a secret, given how sure its name is."""
     if secrecy is Secrecy.IF_RANDOM:
         return looks_random(value)
+    if _PLACEHOLDER.fullmatch(value) or ("_" in value and value.split("_") == words_of(name)):
+        return False
     is_currency = name.lower() == "token" and len(value) <= 5 and value.isalpha() and value.isupper()
     return not is_currency
 
@@ -157,19 +183,41 @@ def _introduces_value(name: str, link: str, before: str, *, quoted: bool) -> boo
 
 def _is_prose_or_code(match: re.Match[str], span: Span, before: str) -> bool:
     """`token = self.token`, `f(password=password)` and `bad token: try again` hold no secret."""
-    text, link = match.string, match["link"]
-    if ">" in link:  # `cat <token>notes` and `TOKEN=>notes` write to a file
-        return not _CLOSES_LITERAL.match(text, span[1])
-    if link.isspace() and _PLAIN_NAME.fullmatch(text, *span) and _PROMPTS.search(before):
-        return True
-    if span[0] != match.end() or link.isspace() or _HEADER.fullmatch(match["name"]):
-        return False
+    text, name, link = match.string, match["name"], match["link"]
     value = text[span[0] : span[1]]
+    if ">" in link:  # `cat <token>notes` and `TOKEN=>"notes"` write to a file
+        may_redirect = _REDIRECTS.search(match[0]) and not text[span[1] + 1 :].lstrip().startswith(
+            tuple(",])}")
+        )
+        return bool(may_redirect and link != ">") or not _CLOSES_LITERAL.match(text, span[1])
+    if link.isspace():
+        return bool(_PLAIN_NAME.fullmatch(value) and _PROMPTS.search(before))
+    if span[0] != match.end():  # quoted, or after `Bearer`
+        if text[span[0] - 1] == " " and value.isalpha() and _MORE_PROSE.match(text, span[1]):
+            return text[match.end()] not in "'\"" and not before.endswith(("'", '"'))
+        return before.endswith(("? '", '? "')) or (
+            value[0] == "+" and text[span[1] : span[1] + 1] not in "'\""
+        )
     if link == "=":
         return before.endswith(("(", ", ")) and (value.isalpha() or bool(_CODE.fullmatch(value)))
-    is_yaml = link == ": " and value[0].isalpha() and not text.startswith((",", ";", ")", " }"), span[1])
-    if _CODE.fullmatch(value) and not is_yaml:
-        return True
-    if not value.isalpha():
+    if _HEADER.fullmatch(name) and (link == ":" or "-" in name):
         return False
-    return value == match["name"] or not _LAST_ON_LINE.match(text, span[1]) or ("=" in link and bool(before))
+    if (
+        value == name.rpartition(".")[2]
+        or _SURELY_CODE.fullmatch(value)
+        or (value.isdecimal() and len(value) < 3)
+    ):
+        return True
+    if value.isalpha() and text.startswith("<", span[1]):  # a generic type
+        return True
+    # A line of YAML, INI or a Makefile holds its name and its value and nothing else.
+    is_setting = bool(_STARTS_THE_LINE.fullmatch(before) and _ENDS_THE_LINE.match(text, span[1]))
+    if _CODE.fullmatch(value) or (value.isalpha() and secrecy_of(value) is Secrecy.ALWAYS and not is_setting):
+        is_literal = link == ": " or (value.isalpha() and not before)
+        return not (is_setting and is_literal and value[0].isalpha())
+    if not _PLAIN_WORDS.fullmatch(value):
+        return False
+    if "=" in link:
+        return not is_setting or before.isspace()
+    is_last = _ENDS_THE_LINE.match(text, span[1]) or _ENDS_THE_ENTRY.match(text, span[1])
+    return not is_setting and (not is_last or len(value) < 4 or name == "pass")

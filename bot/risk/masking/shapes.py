@@ -2,44 +2,36 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from bot.risk.masking.inert import Span, is_key_material
+from bot.risk.masking.vendors import IDENTIFIERS, MARKED, PREFIXED, WEBHOOKS
 
-# (how it starts, the rest). The starts alone are the quick test for whether a text needs a closer look.
-_TOKENS = (
-    (r"ng[a-z]_", r"[\w-]{43,}+"),
-    (r"whsec_", r"[A-Za-z0-9+/]{16,}+={0,2}"),
-    (r"xox[a-z][-.]|xapp-", r"(?:xox[a-z]-)?[A-Za-z0-9-]{10,}+"),
-    (r"gh[pousr]_|github_pat_", r"\w{20,}+"),
-    (r"gl(?:pat|rt|dt|ptt|cbt)-", r"[\w-]{20,}+"),
-    (r"sk-", r"(?=[a-z_-]{0,40}[A-Z0-9]|[a-z]{20})[\w-]{20,}+"),
-    (r"[sr]k_(?:live|test)_", r"\w{10,}+"),
-    (r"AKIA|ASIA|ABSK", r"[A-Z0-9]{16}(?![A-Za-z0-9])"),
-    (r"AIza", r"[\w-]{30,}+"),
-    (r"ya29\.|GOCSPX-|hv[sbr]\.|dckr_pat_|tskey-|sq0(?:atp|csp)-|xkeysib-|ATATT3", r"[\w-]{20,}+"),
-    (
-        r"hf_|gsk_|r8_|npm_|xai-|pplx-|do[opr]_v1_|shp(?:at|ss|ca|pa)_|lin_api_|ntn_|sbp_",
-        r"[A-Za-z0-9]{30,}+",
-    ),
-    (r"nvapi-|pypi-AgE|sntry[su]_|glsa_|pcsk_|lsv2_|sb_secret_|AGE-SECRET-KEY-", r"[\w-]{30,}+"),
-    (r"dapi", r"[0-9a-f]{32}"),
-    (r"LTAI", r"[A-Za-z0-9]{12,}+"),
-    (r"SG\.", r"[\w-]{16,}+\.[\w-]{16,}+"),
-    (r"eyJ", r"[\w-]{8,}+\.[\w-]{2,}+(?:\.[\w-]*+){1,3}"),
-)
+_STARTS = {rest: "|".join(starts.split()) for rest, starts in PREFIXED.items()}
 _TELEGRAM = r"\d{5,16}(?::|%3[Aa])[\w-]{30}"
-_DISCORD = r"[MNO][\w-]{22,27}\.[\w-]{6}\.[\w-]{27}"
-_WEBHOOK = r"hooks\.slack\.com/(?:services|workflows|triggers)/|discord(?:app)?\.com/api/webhooks/"
-
-TOKEN_SIGN = "|".join([*(rf"(?:{start})[\w+/-]{{8}}" for start, _ in _TOKENS), _TELEGRAM, _DISCORD, _WEBHOOK])
-_TOKEN = re.compile(
-    # A token may follow an escape, as in `\nghp_...` or `%20ghp_...`, but not the letters of a word.
-    r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))(?<![\w-]-(?=eyJ|SG\.))(?<![\w-]_(?=eyJ|SG\.))"
-    rf"(?P<prefixed>{'|'.join(f'(?:{start}){rest}' for start, rest in _TOKENS)}|{_DISCORD}[\w-]*+)"
-    rf"|(?<!\d)(?P<telegram>{_TELEGRAM}[\w-]*+)"
-    rf"|(?:{_WEBHOOK})(?:[A-Z0-9]++/){{1,3}}(?P<webhook>[\w-]{{16,}}+)",
-    re.ASCII,
+# Most vendors now issue a short prefix and a long random tail, so that shape counts whoever issued it.
+_UNLISTED = (
+    rf"(?!(?:{'|'.join(IDENTIFIERS.split())})[_-])(?:[a-z][a-z0-9]{{1,11}}|[A-Z]{{2,10}})"
+    r"(?:[_-][a-z0-9]{1,12}){0,3}[_-](?P<tail>[A-Za-z0-9]{30,}+)(?![\w+/=-]|\.\w)"
 )
+
+# The quick test for whether a text needs a closer look. RE2 runs it, which cannot look ahead.
+TOKEN_SIGN = "|".join(
+    [
+        *(rf"(?:{starts.partition('(?=')[0]})[\w+/-]{{6}}" for starts in _STARTS.values()),
+        *(*MARKED, *WEBHOOKS, _TELEGRAM, r"[_-][A-Za-z0-9]{30}"),
+    ]
+)
+_TOKEN = (
+    # A token may follow an escape, as in `\nghp_...` or `%20ghp_...`, but not the letters of a word.
+    r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))(?<![\w-][_-](?=eyJ|SG\.))(?=[\w+/~.-][^\s\"']{13})"
+    rf"(?:{'|'.join(f'(?:{starts})(?P<rest{n}>{rest})' for n, (rest, starts) in enumerate(_STARTS.items()))}"
+    rf"|{'|'.join(MARKED.values())}|(?<![\\_-]){_UNLISTED})"
+    rf"|(?<!\d){_TELEGRAM}[\w-]*+"
+    rf"|(?:{'|'.join(WEBHOOKS)})(?P<webhook>[\w-]{{16,}}+)"
+)
+_WORD = re.compile(r"(?!.*[^aeiouy]{5})(?=.*[aeiouy]).{2,}", re.IGNORECASE)  # it can be pronounced
+_RUN = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 # `image:digest` and `time:uuid` look like a Telegram token but for their alphabet.
 _NUMBER_AND_HASH = re.compile(r"\d+:(?:[0-9a-f]{32}|[0-9a-f-]{36}|[0-9a-f]{40}|[0-9a-f]{64})")
 
@@ -52,10 +44,41 @@ _KEY_LINE = re.compile(r"(?:\s|\\{1,2}[rn])*+([A-Za-z0-9+/=]++)")
 _SHORTEST_FULL_LINE = 16
 
 
+@cache
+def _token_pattern() -> re.Pattern[str]:
+    """Compiled at its first use, to keep the start quick."""
+    return re.compile(_TOKEN, re.ASCII)
+
+
 def tokens(text: str) -> Iterator[Span]:
-    for match in _TOKEN.finditer(text):
-        if not _NUMBER_AND_HASH.fullmatch(match[0]):
-            yield match.span(match.lastgroup or 0)
+    for match in _token_pattern().finditer(text):
+        group = match.lastgroup
+        if group == "webhook":
+            yield match.span(group)
+        elif group == "tail":
+            if _is_random(match[group]):
+                yield match.span()
+        elif not (_is_wording(match[group]) if group else _NUMBER_AND_HASH.fullmatch(match[0])):
+            yield match.span()
+
+
+def _is_wording(text: str) -> bool:
+    """As in `sk-learn-contrib-lightning` or `mat_transposeInPlaceFast`, which only begin like a token."""
+    runs = _RUN.findall(text)
+    words = [run for run in runs if run.isalpha()]
+    is_short = len(text) < 20 and text.isalnum()  # too little to tell by
+    return (
+        not is_short
+        and 1 < len(words) >= len(runs) - 1
+        and all(len(word) < 16 for word in words)
+        and sum(len(word) for word in words if _WORD.fullmatch(word)) > 0.85 * sum(map(len, words))
+        and len(runs) < len(text) / 3.5
+    )
+
+
+def _is_random(text: str) -> bool:
+    """Both cases, changing as often as chance would have them. A hash has one case, and a name has words."""
+    return text not in (text.lower(), text.upper()) and len(_RUN.findall(text)) > len(text) / 3.5
 
 
 def private_keys(text: str) -> Iterator[Span]:
