@@ -1,6 +1,5 @@
 """Erases what has had its time. The masked record and the audit chain are kept for good."""
 
-import asyncio
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -44,7 +43,7 @@ async def _sweep_history(app: App) -> None:
     ):
         await _clear(app, stale, retention.remove, BATCH_SIZE)
     await _clear(app, retention.originals(ended), _erase, ORIGINALS_AT_ONCE)
-    gone = not db.is_sqlite or await asyncio.to_thread(retention.empty_journal, db.engine)
+    gone = not db.is_sqlite or await db.read(lambda _: retention.empty_journal(db.engine))
     await db.write(lambda tx: kv.put(tx, SEARCHED, until=now + (HOUR if gone else MINUTE)), bulk=True)
 
 

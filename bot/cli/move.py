@@ -53,15 +53,14 @@ def move(url: str) -> None:
 
 def _checked(text: str) -> tuple[str, str]:
     """The address, and the form of it that may be printed."""
-    from sqlalchemy import make_url
-    from sqlalchemy.exc import ArgumentError
-
     from bot.config.settings import Settings
+    from storage.engine.connect import parse_url
+    from storage.errors import Unavailable
 
     try:
         address = Settings(database_url=text.strip()).database_url
-        url = make_url(address)
-    except (ValueError, ArgumentError):
+        url = parse_url(address)
+    except (ValueError, Unavailable):
         url = None
     # A bare @ in a password would make the rest of it the host, which errors repeat.
     if url is None or url.get_backend_name() != "postgresql" or "@" in (url.host or ""):

@@ -37,7 +37,7 @@ class Server:
     def __init__(self, app: App) -> None:
         self.app = app
         db = app.db
-        self._replica = None if db.is_sqlite else Replica(db.engine.url, db.id, db.signals)
+        self._replica = None if db.is_sqlite else Replica(db.engine, db.id, db.signals)
         self._connections = Connections(app, self._replica)
         self._config_file = ConfigFile(app)
 

@@ -11,32 +11,40 @@ import uuid
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import Context
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError, InterfaceError, InternalError, OperationalError
 
-from storage import kv, requests, schema
+from storage import kv, schema
 from storage.engine import replicas
-from storage.engine.connect import begin_writing, open_engine
+from storage.engine.connect import answer_timeout, begin_writing, commit_after, open_engine
 from storage.engine.signals import Signals
 from storage.engine.transaction import Signal, Transaction
-from storage.errors import Unavailable
+from storage.errors import NoAnswer, Unavailable
 
 T = TypeVar("T")
 Unit = Callable[[Transaction], T]
 
 BATCH = 128  # bounds how long a tap waits behind a flood
 STAND_ASIDE = 0.005  # seconds, at most
+ANSWER_TIMEOUT = 10  # for each of a server's statements on PostgreSQL
+MAX_QUEUE_TIME = 3  # what has waited this long behind a database that fails is refused without a try
 OUTSIDE_CHANGES = "outside changes"
 
 
 class Job(NamedTuple):
     unit: Unit[Any]
     marks: Sequence[str] = ()
-    request: str | int | None = None
+    done: asyncio.Future[Any] | None = None
+    queued_at: float = 0
+
+
+class ConnectionClosed(Unavailable):
+    """The server had closed a pooled connection, perhaps to restart. A new one may work at once."""
 
 
 class Database:
@@ -47,10 +55,11 @@ class Database:
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         self.signals = Signals()
         self.serving = False
-        self._writer = ThreadPoolExecutor(1, "writer")
-        self._readers = ThreadPoolExecutor(4, "reader")
-        self._waiting: deque[tuple[Job, asyncio.Future[Any]]] = deque()
-        self._background: deque[tuple[Job, asyncio.Future[Any]]] = deque()
+        self._writer = ThreadPoolExecutor(1, "writer", answer_timeout.set, (ANSWER_TIMEOUT,))
+        self._readers = ThreadPoolExecutor(4, "reader", answer_timeout.set, (ANSWER_TIMEOUT,))
+        self._waiting: deque[Job] = deque()
+        self._background: deque[Job] = deque()
+        self._failure: tuple[float, str] = (0, "")  # when the database last failed, and how
         self._units_done = threading.Event()
         self._kept: dict[str | None, Connection] = {}
         self._draining: asyncio.Task[None] | None = None
@@ -67,10 +76,10 @@ class Database:
     ) -> T:
         """Commits a unit. If it raises, its work is undone; if it returns an error, that is raised after.
 
-        `marks` and `request` name what it will read, so that one query fetches that for the whole commit.
+        `marks` names the keys that it will read, so that one query fetches them for the whole commit.
         `bulk` work goes behind all other.
         """
-        result: T = await self._enqueue(Job(unit, marks, request), bulk)
+        result: T = await self._enqueue(unit, marks, bulk)
         return result
 
     async def write_retrying(self, unit: Unit[T]) -> T:
@@ -83,10 +92,18 @@ class Database:
 
     def write_background(self, unit: Unit[object]) -> None:
         """For bookkeeping that nobody waits for, and that may be lost."""
-        self._enqueue(Job(unit), bulk=True).cancel()
+        self._enqueue(unit, (), bulk=True).cancel()
 
     async def read(self, unit: Unit[T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._readers, self.read_now, unit)
+        """Runs a unit in a thread that `close` waits for."""
+        queued_at = time.monotonic()
+
+        def read() -> T:
+            if error := self._held_up(queued_at):
+                raise error
+            return self.read_now(unit)
+
+        return await asyncio.get_running_loop().run_in_executor(self._readers, read)
 
     async def read_on_loop(self, unit: Unit[T]) -> T:
         """Reads a row or two by key. On SQLite that takes less time than reaching another thread."""
@@ -96,6 +113,8 @@ class Database:
             return unit(tx)
 
     def read_now(self, unit: Unit[T]) -> T:
+        with suppress(ConnectionClosed), self._transaction() as tx:
+            return unit(tx)
         with self._transaction() as tx:
             return unit(tx)
 
@@ -109,25 +128,24 @@ class Database:
 
     def close(self) -> None:
         self._writer.shutdown()
-        self._readers.shutdown()
+        self._readers.shutdown(cancel_futures=True)
         while self._kept:
             self._kept.popitem()[1].close()
         self.engine.dispose()
 
-    def _enqueue(self, job: Job, bulk: bool) -> asyncio.Future[Any]:
-        future = asyncio.get_running_loop().create_future()
-        (self._background if bulk else self._waiting).append((job, future))
+    def _enqueue(self, unit: Unit[Any], marks: Sequence[str], bulk: bool) -> asyncio.Future[Any]:
+        done = asyncio.get_running_loop().create_future()
+        (self._background if bulk else self._waiting).append(Job(unit, marks, done, time.monotonic()))
         if self._draining is None:
             self._draining = asyncio.create_task(self._drain(), context=Context())
-        return future
+        return done
 
     async def _drain(self) -> None:
         loop = asyncio.get_running_loop()
         try:
-            while batch := self._next_batch():
-                jobs = [job for job, _ in batch]
+            while jobs := self._fill([]):
                 self._units_done.clear()
-                committed = loop.run_in_executor(self._writer, self._commit, jobs)
+                committed = loop.run_in_executor(self._writer, partial(self._commit, jobs, fill=True))
                 if self.is_sqlite:
                     # SQLite lets go of the interpreter for every row, and two threads that trade it back
                     # and forth are slower than one. So the loop stands aside, and overlaps only the sync.
@@ -135,41 +153,59 @@ class Database:
                 results, signals = await committed
                 for signal in signals:  # first, so that a waiting agent is the first to wake
                     self.signals.publish(signal)
-                for (_, future), result in zip(batch, results, strict=True):
-                    if not future.done():
-                        (future.set_exception if isinstance(result, Exception) else future.set_result)(result)
+                for job, result in zip(jobs, results, strict=True):
+                    _answer(job, result)
+                self._refuse_those_held_up()
         finally:
             self._draining = None
 
-    def _next_batch(self) -> list[tuple[Job, asyncio.Future[Any]]]:
-        batch: list[tuple[Job, asyncio.Future[Any]]] = []
+    def _fill(self, jobs: list[Job]) -> list[Job]:
         for queue in (self._waiting, self._background):
-            while queue and len(batch) < BATCH:
-                batch.append(queue.popleft())
-        return batch
+            while queue and len(jobs) < BATCH:
+                jobs.append(queue.popleft())
+        return jobs
 
-    def _commit(self, jobs: list[Job]) -> tuple[list[Any], list[Signal]]:
+    def _refuse_those_held_up(self) -> None:
+        for queue in (self._waiting, self._background):
+            while queue and (error := self._held_up(queue[0].queued_at)):
+                _answer(queue.popleft(), error)
+
+    def _held_up(self, queued_at: float) -> Unavailable | None:
+        """Without this, each caller would wait out the timeouts of all those ahead of it."""
+        failed_at, cause = self._failure
+        return Unavailable(cause) if failed_at - queued_at > MAX_QUEUE_TIME else None
+
+    def _commit(
+        self, jobs: list[Job], *, fill: bool = False, retry: bool = True
+    ) -> tuple[list[Any], list[Signal]]:
+        """With `fill`, adds to `jobs` those that came while another process held the lock."""
         try:
             with self._transaction("write") as tx:
                 begin_writing(tx.connection)
+                retry = False  # from here on, a lost connection may hide a commit
+                if fill:
+                    self._fill(jobs)
                 tx.now = round(float(self.now()), 3)  # after the lock, or a deadline could slip by
                 kv.load(tx, (key for job in jobs for key in job.marks))
-                requests.load(tx, [job.request for job in jobs if job.request])
                 results = [_run(job.unit, tx) for job in jobs]
-                if tx.signals and not self.is_sqlite:
-                    replicas.notify(tx, self.id)
-                elif tx.signals and not self.serving:
+                if tx.signals and self.is_sqlite and not self.serving:
                     kv.add(tx, OUTSIDE_CHANGES)  # SQLite cannot notify, so the server watches this
-                tx.finish()
-                self._units_done.set()
-                tx.connection.commit()
+                commit_after(tx.connection, partial(self._finish, tx))
             return results, list(tx.signals)
         except Exception as error:
+            if retry and isinstance(error, ConnectionClosed):
+                return self._commit(jobs, fill=fill, retry=False)
             if len(jobs) == 1 or isinstance(error, Unavailable):
                 return [error] * len(jobs), []
         # One of them failed halfway. Savepoints would cost every commit; this costs only the rare bad one.
         alone = [self._commit([job]) for job in jobs]
         return [results[0] for results, _ in alone], [signal for _, signals in alone for signal in signals]
+
+    def _finish(self, tx: Transaction) -> None:
+        tx.finish()
+        if tx.signals and not self.is_sqlite:
+            replicas.notify(tx, self.id)
+        self._units_done.set()
 
     @contextmanager
     def _transaction(self, job: str | None = None) -> Iterator[Transaction]:
@@ -184,8 +220,15 @@ class Database:
             if not (job and self.is_sqlite and self._kept.setdefault(job, connection) is connection):
                 connection.close()
         except (OperationalError, InterfaceError, InternalError) as error:
-            cause = str(error.orig).partition("\n")[0]
-            raise Unavailable(f"The database is not available: {cause}") from None
+            cause = "The database is not available: " + str(error.orig).partition("\n")[0]
+            self._failure = time.monotonic(), cause
+            closed = error.connection_invalidated and not isinstance(error.orig, NoAnswer)
+            raise (ConnectionClosed if closed else Unavailable)(cause) from None
+
+
+def _answer(job: Job, result: Any) -> None:
+    if job.done and not job.done.done():
+        (job.done.set_exception if isinstance(result, Exception) else job.done.set_result)(result)
 
 
 def _run(unit: Unit[Any], tx: Transaction) -> Any:

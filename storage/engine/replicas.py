@@ -7,9 +7,9 @@ import logging
 import time
 from typing import Any, NoReturn
 
-from sqlalchemy import URL, func, select
+from sqlalchemy import Engine, text
 
-from storage.engine.connect import WRITE_LOCK
+from storage.engine.connect import WRITE_LOCK, answer_timeout
 from storage.engine.signals import Signals
 from storage.engine.transaction import Signal, Transaction
 
@@ -31,20 +31,21 @@ _EVICT_THE_FROZEN = f"""
         AND (application_name = '{SESSION_NAME}' OR state <> 'idle' AND pid IN (
             SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND classid = 0 AND objid = {WRITE_LOCK}))
 """
+_NOTIFY = text(f"SELECT pg_notify('{CHANNEL}', :notice)")
 
 
 def notify(tx: Transaction, sender: str) -> None:
     signals = list(tx.signals)
     for start in range(0, len(signals), SIGNALS_PER_NOTICE):
         notice = json.dumps([sender, signals[start : start + SIGNALS_PER_NOTICE]])
-        tx.execute(select(func.pg_notify(CHANNEL, notice)))
+        tx.execute(_NOTIFY, {"notice": notice})
 
 
 class Replica:
     """One session that listens and holds advisory locks. When it ends, its locks pass to another server."""
 
-    def __init__(self, url: URL, own_id: str, signals: Signals) -> None:
-        self._address = url.set(drivername="postgresql").render_as_string(hide_password=False)
+    def __init__(self, engine: Engine, own_id: str, signals: Signals) -> None:
+        self._engine = engine
         self._id = own_id
         self._signals = signals
         self.wanted: set[str] = set()
@@ -59,17 +60,12 @@ class Replica:
     async def run(self) -> NoReturn:
         import psycopg
 
+        from storage.engine import postgres
+
+        answer_timeout.set(TIMEOUT)
         while True:
             try:
-                async with await psycopg.AsyncConnection.connect(
-                    self._address,
-                    autocommit=True,
-                    application_name=SESSION_NAME,
-                    connect_timeout=5,
-                    tcp_user_timeout=4000,
-                    keepalives_idle=2,  # or a host that died owing us an answer is missed for two hours
-                    keepalives_interval=1,
-                ) as session:
+                async with await postgres.open_session(self._engine, SESSION_NAME) as session:
                     await self._attend(session)
             except psycopg.Error as error:
                 if (task := asyncio.current_task()) and task.cancelling():

@@ -2,16 +2,15 @@
 
 from pathlib import Path
 
-from sqlalchemy import make_url
 from sqlalchemy.exc import DBAPIError
 
-from storage.engine.connect import open_engine
+from storage.engine.connect import open_engine, parse_url
 from storage.errors import Unavailable
 from storage.schema import REVISIONS
 
 
 def sqlite_file(address: str) -> Path | None:
-    url = make_url(address)
+    url = parse_url(address)
     return Path(url.database or "") if url.get_backend_name() == "sqlite" else None
 
 

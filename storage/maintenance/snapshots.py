@@ -11,7 +11,7 @@ from storage.engine.database import Database
 from storage.engine.transaction import Transaction
 from storage.errors import Unavailable
 
-_BEGIN = {"sqlite": "BEGIN", "postgresql": "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"}
+_BEGIN = {"sqlite": "BEGIN", "postgresql": "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"}
 
 
 @contextmanager
