@@ -1,10 +1,14 @@
+import gc
 import os
 from contextlib import AsyncExitStack
+from dataclasses import replace
 from importlib import import_module
+from importlib.util import find_spec
 
 import pytest
 
 from adapters import PLATFORMS
+from tests.fakes.memory import MemoryChat
 from tests.fakes.receiver import Receiver
 from tests.harness import MovableClock, Nodgate
 from tests.postgres import Postgres, find_binaries
@@ -45,6 +49,32 @@ def pytest_generate_tests(metafunc):
         and "database_url" in metafunc.fixturenames
     ):
         metafunc.parametrize("database_url", ["sqlite", "postgresql"], indirect=True)
+    if "chat" in metafunc.fixturenames and "chat" not in _parametrized(metafunc.definition):
+        metafunc.parametrize("chat", _messengers(metafunc.definition), indirect=True)
+
+
+def _parametrized(test):
+    return [marker.args[0] for marker in test.iter_markers("parametrize")]
+
+
+def _is_strict(test):
+    return test.nodeid.startswith(("tests/e2e/", "tests/setup/")) or test.get_closest_marker("strict")
+
+
+def _messengers(test):
+    """Those that the `chat` fixture takes in turn."""
+    if _is_strict(test):
+        return [name for name in PLATFORMS if find_spec(f"tests.fakes.{name}")]
+    one_of_each = {}
+    for name, platform in PLATFORMS.items():
+        can = replace(platform.capabilities, shared_commands=False)
+        if (can.edits and can.buttons and can.private_answers) or test.get_closest_marker("all_capabilities"):
+            one_of_each.setdefault(can, name)
+    return list(one_of_each.values())
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection would walk through all the libraries that the tests import
 
 
 @pytest.fixture
@@ -53,31 +83,42 @@ async def clock():
 
 
 @pytest.fixture
-async def open_chat(clock):
+async def open_chat(clock, monkeypatch):
     """Opens a fake messenger by name. None may have been sent anything that the real one would refuse."""
     opened = []
     async with AsyncExitStack() as stack:
 
-        async def open_chat(name):
-            fake = getattr(import_module(f"tests.fakes.{name}"), f"Fake{name.capitalize()}")
-            opened.append(await stack.enter_async_context(fake(now=clock.now)))
-            return opened[-1]
+        async def open_chat(name, in_memory=False):
+            if in_memory:
+                chat = MemoryChat(PLATFORMS[name], now=clock.now)
+                monkeypatch.setitem(PLATFORMS, name, chat.platform)
+            else:
+                chat = getattr(import_module(f"tests.fakes.{name}"), f"Fake{name.capitalize()}")(
+                    now=clock.now
+                )
+            opened.append(await stack.enter_async_context(chat))
+            return chat
 
         yield open_chat
     assert [violation for chat in opened for violation in chat.violations] == []
 
 
 @pytest.fixture
-async def nodgate(tmp_path, clock, database_url, open_chat):
+async def nodgate(request, tmp_path, clock, database_url, open_chat):
     """Not yet started. It comes after `open_chat`, so that it stops before the fakes do."""
     async with Nodgate(tmp_path, clock, database_url) as nodgate:
+        nodgate.forks = not request.node.nodeid.startswith("tests/e2e/journeys/")
         yield nodgate
 
 
-@pytest.fixture(params=PLATFORMS)
+@pytest.fixture
 async def chat(request, open_chat, nodgate):
-    """Each messenger in turn, in use by `nodgate`."""
-    chat = await open_chat(request.param)
+    """A messenger in use by `nodgate`: in memory, once for each set of capabilities.
+
+    Sets without edits, buttons or private answers take part only in tests marked `all_capabilities`.
+    A test marked `strict`, or in e2e/ or setup/, gets each platform's real adapter on its strict fake.
+    """
+    chat = await open_chat(request.param, in_memory=not _is_strict(request.node))
     nodgate.use(chat)
     return chat
 

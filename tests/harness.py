@@ -8,9 +8,11 @@ import signal
 import socket
 import sys
 import time
-from contextlib import AsyncExitStack, nullcontext
+from contextlib import AsyncExitStack, nullcontext, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 import aiohttp
@@ -20,14 +22,18 @@ from adapters import PLATFORMS
 from bot.access import tokens, vault_entries
 from bot.app import App
 from bot.clock import Clock
-from bot.config.load import load_config
+from bot.config.errors import ConfigError, read_text
+from bot.config.load import load_config, parse_config
 from bot.config.settings import Settings
 from bot.server import Server
 from storage import heartbeats, revisions
 from tests.fakes.chat import eventually
+from tests.forked import Forked
 
 NODGATE = str(Path(sys.executable).with_name("nodgate"))
 PEOPLE = ("ana", "ben", "cy", "dee")  # a fake's fifth user is a stranger
+
+_parse_config = lru_cache(parse_config)  # the home is opened many times, and tests share configs
 
 
 class MovableClock(Clock):
@@ -116,6 +122,7 @@ class Nodgate:
         self.bots = {}  # the shared one, by platform
         self.extra_env = {}
         self.program = NODGATE
+        self.forks = False  # whether commands start from a process that has already imported everything
         self.config = None
         self.app = None  # the server's own, while it runs in this process
         self.process = None
@@ -184,7 +191,10 @@ class Nodgate:
         settings = Settings(
             home=self.home, listen=f"127.0.0.1:{self.port}", api_urls=self._api_urls(), **database
         )
-        return App(settings, self.clock)
+        config = None
+        with suppress(ConfigError):  # `App` writes one that is missing, and reports one that is wrong
+            config = _parse_config(read_text(settings.config), str(settings.config))
+        return App(settings, self.clock, config)
 
     def write(self, unit):
         """Runs `unit(tx, gate)`."""
@@ -234,11 +244,10 @@ class Nodgate:
 
     async def launch(self):
         """Runs `nodgate serve` on the home as it is, even an empty one."""
+        assert all(chat.url for chat in self.chats.values()), "Another process needs a test marked `strict`."
         with self.log.open("ab") as log:
             start = log.tell()
-            self.process = await asyncio.create_subprocess_exec(
-                self.program, "serve", env=self.env, stdin=asyncio.subprocess.DEVNULL, stdout=log, stderr=log
-            )
+            self.process = await self.execute("serve", stdout=log, stderr=log)
 
         def ready():
             assert self.process.returncode is None, self.log.read_text()
@@ -277,12 +286,27 @@ class Nodgate:
         return await again()
 
     async def cli(self, *args, input="", env=None, cwd=None):
-        pipe = asyncio.subprocess.PIPE
-        process = await asyncio.create_subprocess_exec(
-            self.program, *args, env=self.env | (env or {}), cwd=cwd, stdin=pipe, stdout=pipe, stderr=pipe
-        )
-        out, err = await process.communicate(input.encode())
-        return Ran(process.returncode, out.decode(), err.decode())
+        with TemporaryFile() as out, TemporaryFile() as err:
+            process = await self.execute(*args, input=input, env=env, cwd=cwd, stdout=out, stderr=err)
+            try:
+                await process.wait()
+            finally:
+                if process.returncode is None:
+                    process.kill()
+            out.seek(0)
+            err.seek(0)
+            return Ran(process.returncode, out.read().decode(), err.read().decode())
+
+    async def execute(self, *args, stdout, stderr, stdin=None, input="", env=None, cwd=None):
+        """Starts a command whose streams are open files, and does not wait for it."""
+        env = self.env | (env or {})
+        with TemporaryFile() as typed:
+            typed.write(input.encode())
+            typed.seek(0)
+            streams = {"stdin": stdin or typed, "stdout": stdout, "stderr": stderr}
+            if self.forks and self.program == NODGATE:
+                return Forked([NODGATE, *map(str, args)], env, cwd, streams.values())
+            return await asyncio.create_subprocess_exec(self.program, *args, env=env, cwd=cwd, **streams)
 
     def health(self):
         """What the server last said of itself."""
@@ -354,4 +378,4 @@ class Nodgate:
 
     def _api_urls(self):
         nowhere = f"http://127.0.0.1:{self.port}/no-such-fake/"
-        return {name: self.chats[name].url if name in self.chats else nowhere for name in PLATFORMS}
+        return {name: (name in self.chats and self.chats[name].url) or nowhere for name in PLATFORMS}

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.fakes.chat import eventually
 
 
@@ -50,6 +52,7 @@ async def test_no_card_is_posted_for_a_request_that_has_ended(nodgate, chat):
     assert chat.posts == [await chat.card(chat.users[0], "make")]
 
 
+@pytest.mark.strict
 async def test_a_copy_whose_reply_was_lost_works_and_is_edited_too(nodgate, chat):
     await nodgate.start()
     chat.fail("lose_reply")
@@ -88,6 +91,7 @@ async def test_each_agent_uses_its_own_bot_and_its_buttons_work_through_no_other
     assert [post.bot for post in chat.posts] == [bots["billing"]]
 
 
+@pytest.mark.strict
 async def test_a_changed_token_reconnects_and_its_bot_reposts_what_is_pending(nodgate, chat):
     await nodgate.start()
     asked = await nodgate.ask()
@@ -162,6 +166,7 @@ async def test_a_slack_click_counts_while_the_web_api_and_the_receiver_stall(nod
     slack.heal()
 
 
+@pytest.mark.strict
 async def test_a_lost_connection_comes_back(nodgate, chat):
     await nodgate.start()
     asked = await nodgate.ask()
@@ -174,6 +179,7 @@ async def test_a_lost_connection_comes_back(nodgate, chat):
     assert await nodgate.status(asked) == "approved"
 
 
+@pytest.mark.strict
 async def test_no_token_is_logged_or_stored_while_the_platform_fails(nodgate, chat):
     nodgate.extra_env["NODGATE_LOG_LEVEL"] = "debug"
     await nodgate.spawn()

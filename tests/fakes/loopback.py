@@ -1,4 +1,4 @@
-"""What the fake Telegram and the fake Discord share: a server, injected faults and rate windows."""
+"""What the fake messengers share: a server, injected faults and rate windows."""
 
 import asyncio
 from collections import defaultdict, deque
@@ -71,6 +71,9 @@ class LoopbackChat(FakeChat):
             act()
         elif fault.kind != "drop":
             raise self.refusal(fault)
+        return self.hang_up(request)
+
+    def hang_up(self, request):
         request.transport.abort()
         raise asyncio.CancelledError
 

@@ -4,7 +4,6 @@ import asyncio
 import re
 
 from tests.fakes.chat import eventually
-from tests.harness import NODGATE
 
 
 class Terminal:
@@ -15,11 +14,9 @@ class Terminal:
     @classmethod
     async def start(cls, nodgate, path, *args, input="", **options):
         with path.open("wb") as screen:
-            streams = {"stdin": asyncio.subprocess.PIPE, "stdout": screen, "stderr": screen} | options
-            process = await asyncio.create_subprocess_exec(NODGATE, *args, env=nodgate.env, **streams)
-        if process.stdin:
-            process.stdin.write(input.encode())
-            process.stdin.close()
+            process = await nodgate.execute(
+                *args, input=input, **{"stdout": screen, "stderr": screen} | options
+            )
         return cls(process, path)
 
     @property

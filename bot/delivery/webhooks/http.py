@@ -12,6 +12,7 @@ import aiohttp
 import standardwebhooks
 from yarl import URL
 
+from adapters.network import tls_context
 from bot.delivery.webhooks import url_guard
 from bot.delivery.webhooks.url_guard import Networks
 
@@ -71,10 +72,13 @@ class Poster:
     def _pool(self, allowed: Networks | None, secure: bool) -> aiohttp.ClientSession:
         if (allowed, secure) not in self._pools:
             connector = (
-                aiohttp.TCPConnector(limit=0)
+                aiohttp.TCPConnector(limit=0, ssl=tls_context())
                 if allowed is None
                 else aiohttp.TCPConnector(
-                    limit=0, limit_per_host=PER_HOST, socket_factory=partial(_socket, allowed, secure)
+                    limit=0,
+                    ssl=tls_context(),
+                    limit_per_host=PER_HOST,
+                    socket_factory=partial(_socket, allowed, secure),
                 )
             )
             self._pools[allowed, secure] = aiohttp.ClientSession(

@@ -20,6 +20,7 @@ class Fleet(list):
     async def add(self, *chats, clock=None, agent=None, **top):
         replica = Nodgate(self._folder / str(len(self)), clock, self._database_url)
         self.append(await self._stack.enter_async_context(replica))
+        replica.forks = True
         replica.chats = {chat.name: chat for chat in chats}
         replica.configure(agent, **top)
         (replica.home / "vault.key").write_text(self._key)
