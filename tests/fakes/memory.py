@@ -14,10 +14,10 @@ from adapters.interface import Adapter, DeliveryError
 from tests.fakes.chat import Bot, Post, eventually
 from tests.fakes.loopback import LoopbackChat
 
-# Well-formed ids of a user and of a group chat.
-IDS = {
-    "telegram": ("100{}", "-100200{}"),
-    "slack": ("U0USER{}", "C0GROUP{}"),
+# The shapes of a user's id, a group chat's id, and each secret.
+SHAPES = {
+    "telegram": ("100{}", "-100200{}", "7000000001:{}"),
+    "slack": ("U0USER{}", "C0GROUP{}", "xoxb-{}", "xapp-{}"),
 }
 
 
@@ -35,8 +35,8 @@ class MemoryChat(LoopbackChat):
         super().__init__(**options)
         self.name = platform.name
         self.platform = replace(platform, open=self._open)  # takes the real one's place in PLATFORMS
-        self.users = tuple(map(IDS[self.name][0].format, range(1, 6)))
-        self.groups = tuple(map(IDS[self.name][1].format, range(1, 4)))
+        self.users = tuple(map(SHAPES[self.name][0].format, range(1, 6)))
+        self.groups = tuple(map(SHAPES[self.name][1].format, range(1, 4)))
         self.ids = map(str, itertools.count(1))
 
     async def __aenter__(self):
@@ -49,7 +49,8 @@ class MemoryChat(LoopbackChat):
         return MemoryAdapter(self, next((bot for bot in self.bots if bot.secrets == given), None))
 
     def add_bot(self):
-        made = {secret.name: secrets.token_urlsafe(24) for secret in self.platform.secrets}
+        shapes = zip(self.platform.secrets, SHAPES[self.name][2:], strict=True)
+        made = {secret.name: shape.format(secrets.token_hex(16)) for secret, shape in shapes}
         self.bots.append(MemoryBot(f"bot{len(self.bots)}", f"nodgate{len(self.bots)}", made))
         return self.bots[-1]
 

@@ -79,6 +79,7 @@ async def test_status_counts_and_names_trouble_to_those_it_concerns(nodgate, cha
     assert "deployer · 1 waiting" in bens and "other" not in bens and "Not delivered" not in bens
 
 
+@pytest.mark.strict
 async def test_every_answer_fits_and_keeps_hostile_text_inert(nodgate, chat, talk):
     name = "a" * 64
     await nodgate.start(agents={name: {"approvers": ["ana"]}})

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from sqlalchemy import select
 
 from bot.chat.commands import rate_limit
@@ -204,6 +205,7 @@ async def test_any_of_our_bots_answers_for_every_agent(nodgate, chat, talk):
     assert [await nodgate.status(it) for it in (theirs, shared)] == ["approved"] * 2
 
 
+@pytest.mark.strict
 async def test_a_sign_in_link_comes_only_in_private_and_is_stored_only_sealed(nodgate, chat, talk):
     await nodgate.start({"channels": [f"{chat.name}-group"]})
     assert "private chat" in await talk("ben", 0).said("/login")

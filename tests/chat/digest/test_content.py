@@ -78,6 +78,7 @@ async def test_a_waiting_request_can_be_decided_from_a_channel_that_gets_no_card
     assert (await nodgate.ended(asked))["status"] == "approved"
 
 
+@pytest.mark.strict
 async def test_it_fits_and_stays_inert_whatever_many_agents_wrote(nodgate, chat):
     names = [f"agent-{n}-{'x' * 20}" for n in range(14)]
     limits = {"minute": 1000}
