@@ -59,5 +59,6 @@ def _run(argv, env, cwd, streams):
     os.environ.clear()
     os.environ.update(env)
     time.tzset()
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # tests run in the background would ignore it
     os.chdir(cwd or ".")
     main()

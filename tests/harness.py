@@ -297,16 +297,18 @@ class Nodgate:
             err.seek(0)
             return Ran(process.returncode, out.read().decode(), err.read().decode())
 
-    async def execute(self, *args, stdout, stderr, stdin=None, input="", env=None, cwd=None):
+    async def execute(self, *args, stdout, stderr, stdin=None, input="", env=None, cwd=None, **options):
         """Starts a command whose streams are open files, and does not wait for it."""
         env = self.env | (env or {})
         with TemporaryFile() as typed:
             typed.write(input.encode())
             typed.seek(0)
             streams = {"stdin": stdin or typed, "stdout": stdout, "stderr": stderr}
-            if self.forks and self.program == NODGATE:
+            if self.forks and self.program == NODGATE and not options:
                 return Forked([NODGATE, *map(str, args)], env, cwd, streams.values())
-            return await asyncio.create_subprocess_exec(self.program, *args, env=env, cwd=cwd, **streams)
+            return await asyncio.create_subprocess_exec(
+                self.program, *args, env=env, cwd=cwd, **streams, **options
+            )
 
     def health(self):
         """What the server last said of itself."""

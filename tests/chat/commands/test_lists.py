@@ -25,7 +25,7 @@ async def test_the_list_pages_and_its_numbers_fetch_cards(nodgate, chat, talk):
     assert "Approve" not in str(first.buttons)
 
     await ana.tap(first, data=first.buttons["#3"])
-    await ana.tap(await chat.card(ana.chat, "Shell command"), "Approve")
+    await ana.tap(await chat.card(ana.chat, "Run "), "Approve")
     assert await nodgate.status(asked[2]) == "approved"
     assert "#3 · ✅ Approved by Ana" in await ana.told(first, data=first.buttons["#3"])
 
@@ -160,7 +160,7 @@ async def test_a_digest_on_request_covers_the_askers_agents_and_leads_to_cards(n
 
     assert "1 waiting" in await ben.told(digest, "List all")
     await ben.tap(digest, "Decide #1")
-    await ben.tap(await chat.card(ben.chat, "Shell command"), "Approve")
+    await ben.tap(await chat.card(ben.chat, "Run "), "Approve")
     assert await nodgate.status(asked) == "approved"
 
 

@@ -74,7 +74,7 @@ async def test_a_waiting_request_can_be_decided_from_a_channel_that_gets_no_card
     await nodgate.start({"channels": ["morning"]}, channels={"morning": {chat.name: group, "cards": False}})
     asked = await nodgate.ask("make site")
     await chat.tap(chat.users[1], await send(nodgate, chat, group), f"Decide #{asked.number}")
-    await chat.tap(chat.users[1], await chat.card(group, "Shell command"), "Approve")
+    await chat.tap(chat.users[1], await chat.card(group, "Run "), "Approve")
     assert (await nodgate.ended(asked))["status"] == "approved"
 
 
