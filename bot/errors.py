@@ -1,3 +1,5 @@
+"""The errors that a caller can put right."""
+
 from typing import Literal
 
 from storage.models import Request

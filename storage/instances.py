@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 from sqlalchemy import bindparam, insert, select, update
 
+from storage import kv
 from storage.engine.transaction import Transaction
 from storage.models import Token
 from storage.tables import instances, tokens, webhooks
@@ -35,18 +36,35 @@ def get(tx: Transaction, instance_id: str) -> Instance | None:
     return Instance(*row) if row else None
 
 
+def live_of(tx: Transaction, agent: str) -> list[Instance]:
+    query = select(instances).where(instances.c.agent == agent, instances.c.deleted_at.is_(None))
+    return [Instance(*row) for row in tx.execute(query)]
+
+
 def change(tx: Transaction, instance: Instance, **values: Any) -> None:
     tx.execute(update(instances).where(instances.c.id == instance.id).values(values))
     for name, value in values.items():
         setattr(instance, name, value)
 
 
-def tokens_of(tx: Transaction, instance: Instance) -> list[Token]:
-    return [Token(*row) for row in tx.execute(select(tokens).where(tokens.c.instance == instance.id))]
+def delete(tx: Transaction, instance: Instance) -> None:
+    set_delivery(tx, instance, None)
+    change(tx, instance, deleted_at=tx.now)
 
 
-def reschedule_webhooks(tx: Transaction, instance: Instance, due_at: float | None) -> None:
-    """Moves all that the instance is owed to that time, or with None gives it up."""
+def set_delivery(tx: Transaction, instance: Instance, sealed: bytes | None) -> None:
+    """Its queued webhooks go to the new receiver now, or are given up if there is none."""
+    change(tx, instance, delivery=sealed)
+    (kv.put if sealed else kv.drop)(tx, f"receiver:{instance.id}")
     queued = webhooks.c.due_at.is_not(None), webhooks.c.target == instance.target
+    due_at = tx.now if sealed else None
     tx.execute(update(webhooks).where(*queued).values(due_at=due_at, attempts=0, error=None))
     tx.signal("webhooks", instance.target)
+
+
+def has_receiver(tx: Transaction, instance_id: str) -> bool:
+    return kv.get(tx, f"receiver:{instance_id}") is not None
+
+
+def tokens_of(tx: Transaction, instance: Instance) -> list[Token]:
+    return [Token(*row) for row in tx.execute(select(tokens).where(tokens.c.instance == instance.id))]

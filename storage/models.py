@@ -3,10 +3,12 @@
 from enum import IntEnum
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 Status = Literal["pending", "approved", "denied", "expired", "cancelled"]
 Mode = Literal["auto", "manual", "plan", "execute"]
+
+LOOSENING: tuple[Mode, ...] = ("auto", "execute")
 
 # An approval may be spent until its deadline, and for at least this long.
 SPENDING_TIME = 600
@@ -39,15 +41,16 @@ class Terms(Struct, frozen=True, omit_defaults=True):
     turn: str | None = None
     project: str | None = None
     personal: tuple[str, ...] = ()  # kinds of personal data found
-    rule: str | None = None  # finds the rule again in a later config
+    rule: str | None = None  # its id
     approvers: tuple[str, ...] = ()  # only when a rule or flow named its own
     channels: tuple[str, ...] = ()
     quorum: int = 1
     message: str | None = None
     choices: tuple[Choice, ...] = ()
     supersedes: int | None = None
-    plan: bool = False
-    coverable: bool = False  # whether a grant or "Approve all" may be offered for it, or settle it
+    checked: str = ""  # the latest revision of the config under which it has been judged
+    # Whether a grant or "Approve all" may be offered for it.
+    grant_eligible: bool = field(default=False, name="coverable")
     scopes: tuple[tuple[str, str], ...] = ()
     lasts: float = 0
     grants_on_approve: bool = False
@@ -86,6 +89,7 @@ class Request(Struct):
     outcome: str | None = None
     outcome_note: str | None = None
     outcome_at: float | None = None
+    kind: str = "approval"
 
     @property
     def expires_at(self) -> float:
@@ -107,12 +111,12 @@ class Event(Struct, frozen=True):
 
 
 class Override(Struct, frozen=True):
-    """A person's standing word about an agent."""
+    """What a person has allowed or stopped ahead of time: a grant, "Approve all", a mode or a pause."""
 
     id: int
     agent: str
     kind: Literal["grant", "approve_all", "mode", "pause"]
-    giver: str
+    granted_by: str
     created_at: float
     expires_at: float | None = None
     token: str | None = None
@@ -124,6 +128,11 @@ class Override(Struct, frozen=True):
     project: str | None = None
     scope_kind: str | None = None
     scope_name: str | None = None
+
+    @property
+    def loosens(self) -> bool:
+        """Whether it lets calls through. Apart from grants, those that do are all bound to a token."""
+        return self.kind == "grant" or self.token is not None
 
 
 class Priority(IntEnum):
@@ -187,3 +196,4 @@ class Token(Struct, frozen=True):
     created_at: float
     expires_at: float | None = None
     revoked_at: float | None = None
+    after_request: int = 0  # requests up to this number belong to an earlier holder of the name

@@ -3,6 +3,7 @@
 from msgspec.structs import asdict
 from sqlalchemy import bindparam, delete, insert, or_, select
 
+from storage import kv
 from storage.engine.transaction import Transaction
 from storage.models import Override
 from storage.tables import permits
@@ -20,18 +21,27 @@ def of_agent(tx: Transaction, agent: str) -> list[Override]:
     )
 
 
+def pause_of(tx: Transaction, agent: str) -> Override | None:
+    """The latest, if the agent is paused."""
+    return next((it for it in reversed(of_agent(tx, agent)) if it.kind == "pause"), None)
+
+
+def next_id(tx: Transaction) -> int:
+    return kv.add(tx, "permits")
+
+
 def live(tx: Transaction) -> list[Override]:
     return [Override(*row) for row in tx.execute(_LIVE, {"now": tx.now})]
 
 
-def add(tx: Transaction, permit: Override) -> None:
-    tx.execute(insert(permits), asdict(permit))
-    tx.memos.pop(("permits", permit.agent), None)
+def add(tx: Transaction, override: Override) -> None:
+    tx.execute(insert(permits), asdict(override))
+    tx.memos.pop(("permits", override.agent), None)
 
 
-def remove(tx: Transaction, permit: Override) -> None:
-    tx.execute(delete(permits).where(_p.id == permit.id))
-    tx.memos.pop(("permits", permit.agent), None)
+def remove(tx: Transaction, override: Override) -> None:
+    tx.execute(delete(permits).where(_p.id == override.id))
+    tx.memos.pop(("permits", override.agent), None)
 
 
 def sweep(tx: Transaction) -> None:

@@ -1,16 +1,18 @@
 """Requests, and the submissions that they came with."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cache
 from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, Update, bindparam, func, insert, select, update
+from sqlalchemy import Select, Update, bindparam, func, insert, select, update
 
+from storage import kv
 from storage.engine.transaction import Transaction
 from storage.models import Request
 from storage.tables import requests, submissions
+
+NUMBER = "requests"  # the key of the counter that numbers them
 
 _r = requests.c
 _LATER = (
@@ -37,6 +39,14 @@ _SUBMISSION = select(submissions.c.masked, submissions.c.sealed).where(
     submissions.c.request == bindparam("n")
 )
 _NEXT_TIMER = select(func.min(_r.next_at)).where(_r.next_at.is_not(None))
+
+
+def next_number(tx: Transaction) -> int:
+    return kv.add(tx, NUMBER)
+
+
+def last_number(tx: Transaction) -> int:
+    return int(kv.number(tx, NUMBER))
 
 
 def add(tx: Transaction, request: Request, masked: str, sealed: bytes | None) -> None:
@@ -98,36 +108,6 @@ def next_timer(tx: Transaction) -> float | None:
 
 def due(tx: Transaction, limit: int) -> list[Request]:
     return rows(tx, select(requests).where(_r.next_at <= tx.now).order_by(_r.next_at).limit(limit))
-
-
-@dataclass(frozen=True, slots=True)
-class Filter:
-    status: str | None = None
-    agents: Collection[str] | None = None
-    tool: str | None = None
-    flow: str | None = None
-    ids: Collection[str] | None = None
-    instance: str | None = None  # "" for requests that came from no instance
-    before: int | None = None
-    after: int | None = None
-
-    def conditions(self) -> list[ColumnElement[bool]]:
-        equal = {_r.status: self.status, _r.tool: self.tool, _r.flow: self.flow}
-        among = {_r.agent: self.agents, _r.id: self.ids}
-        found = [column == value for column, value in equal.items() if value is not None]
-        found += [column.in_(values) for column, values in among.items() if values is not None]
-        if self.instance is not None:
-            found.append(_r.instance == (self.instance or None))
-        if self.before is not None:
-            found.append(_r.number < self.before)
-        if self.after is not None:
-            found.append(_r.number > self.after)
-        return found
-
-
-def find(tx: Transaction, where: Filter, limit: int, *, oldest_first: bool = False) -> list[Request]:
-    order = _r.number if oldest_first else _r.number.desc()
-    return rows(tx, select(requests).where(*where.conditions()).order_by(order).limit(limit))
 
 
 def rows(tx: Transaction, query: Select[Any]) -> list[Request]:

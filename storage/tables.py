@@ -88,6 +88,7 @@ requests = Table(
     Column("outcome", Text),
     Column("outcome_note", Text),
     Column("outcome_at", Double),
+    Column("kind", Text, nullable=False, server_default="approval"),
     Index("requests_by_id", "id", unique=True),
     Index("requests_by_agent", "agent", "number"),
     Index("requests_by_status", "status", "number"),
@@ -157,7 +158,7 @@ permits = Table(
     Column("id", Serial, primary_key=True, autoincrement=False),
     required("agent", Text),
     required("kind", Text),
-    required("giver", Text),
+    Column("giver", Text, key="granted_by", nullable=False),
     required("created_at", Double),
     Column("expires_at", Double),
     Column("token", Text),
@@ -230,6 +231,7 @@ tokens = Table(
     required("created_at", Double),
     Column("expires_at", Double),
     Column("revoked_at", Double),
+    Column("after_request", BigInteger, nullable=False, server_default="0"),
     Index("tokens_by_hash", "hash", unique=True),
 )
 

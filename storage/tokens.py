@@ -11,6 +11,7 @@ from storage.tables import tokens
 
 _t = tokens.c
 _BY_HASH = select(tokens).where(_t.hash == bindparam("hash"))
+_REVOKED_AT = select(_t.revoked_at).where(_t.id == bindparam("id"))
 
 
 def add(tx: Transaction, token: Token) -> None:
@@ -22,6 +23,14 @@ def with_hash(tx: Transaction, hash_: str) -> Token | None:
     return Token(*row) if row else None
 
 
+def is_revoked(tx: Transaction, token_id: str) -> bool:
+    def look() -> bool:
+        row = tx.execute(_REVOKED_AT, {"id": token_id}).first()
+        return row is None or row[0] is not None
+
+    return tx.memo(("revoked", token_id), look)
+
+
 def live(tx: Transaction, kinds: Collection[str]) -> list[Token]:
     query = select(tokens).where(_t.kind.in_(kinds), *_is_live(tx)).order_by(_t.created_at)
     return [Token(*row) for row in tx.execute(query)]
@@ -29,7 +38,8 @@ def live(tx: Transaction, kinds: Collection[str]) -> list[Token]:
 
 def revoke(tx: Transaction, token_id: str) -> bool:
     """False if it was not live, so a one-time token is spent exactly once."""
-    tx.signal("tokens")
+    tx.signal("tokens", token_id)
+    tx.memos.pop(("revoked", token_id), None)
     spend = update(tokens).where(_t.id == token_id, *_is_live(tx)).values(revoked_at=tx.now)
     return tx.execute(spend).rowcount == 1
 

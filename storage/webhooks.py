@@ -61,6 +61,10 @@ def retry_now(tx: Transaction) -> None:
     tx.signal("webhooks")
 
 
+def give_up(tx: Transaction, target: str) -> None:
+    tx.execute(update(webhooks).where(_QUEUED, _w.target == target).values(due_at=None, error=None))
+
+
 def failing(tx: Transaction, since: float) -> list[tuple[str, str, int]]:
     """Target, error and count of the webhooks that have not got through."""
     query = select(_w.target, _w.error, func.count()).where(_w.error.is_not(None), _w.created_at >= since)

@@ -20,6 +20,7 @@ from ruamel.yaml import YAML
 
 from adapters import PLATFORMS
 from bot.access import tokens, vault_entries
+from bot.access.actors import THE_OPERATOR
 from bot.app import App
 from bot.clock import Clock
 from bot.config.errors import ConfigError, read_text
@@ -207,7 +208,7 @@ class Nodgate:
 
     def store(self, secrets, agent=""):
         for name, value in secrets.items():
-            self.write(lambda tx, app: vault_entries.set_secret(tx, app, name, agent, value, "test"))  # noqa: B023
+            self.write(lambda tx, app: vault_entries.set_secret(tx, app, name, agent, value, THE_OPERATOR))  # noqa: B023
 
     def token(self, name="deployer", kind=None, person=None):
         """The same one each time, for an agent or a person."""

@@ -1,12 +1,11 @@
-"""Who may decide or see a request, by the config as it is now."""
+"""Who may decide a request, by the config as it is now."""
 
-import hashlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from bot.app import App
-from bot.config.model import Agent, Config, Rule
-from storage.models import Request, Token
+from bot.config.model import Agent, Config
+from storage.models import Request
 
 
 class Approvers(NamedTuple):
@@ -23,10 +22,11 @@ def approvers_of(config: Config, request: Request) -> Approvers:
         return (
             Approvers(flow.approvers, max(flow.quorum, terms.quorum)) if flow else Approvers((), terms.quorum)
         )
-    rule = next((rule for rule in agent.rules if rule_key(rule) == terms.rule), None) if terms.rule else None
+    rule = agent.rule_with_id(terms.rule)
     quorum = (rule and rule.quorum.get(request.risk)) or agent.quorum.get(request.risk, 1)
     own = rule.approvers if rule else terms.approvers
-    if own and terms.rule and not rule:  # its rule has been rewritten: those count whom some rule still names
+    if own and terms.rule and not rule:
+        # Its rule has since been rewritten. An approver keeps their say only if some rule still names them.
         named = {name for it in agent.rules for name in it.approvers}
         return Approvers(tuple(name for name in own if name in named), max(quorum, terms.quorum))
     fired = [step for step in agent.escalate if request.created_at + step.after <= (request.stepped_at or 0)]
@@ -34,22 +34,40 @@ def approvers_of(config: Config, request: Request) -> Approvers:
     return Approvers(own or tuple(dict.fromkeys([*agent.approvers, *added])), max(quorum, terms.quorum))
 
 
-def rule_key(rule: Rule) -> str:
-    """Names a rule by what it matches, which outlives a change to its approvers or its line."""
-    return hashlib.sha256(
-        repr((rule.tool, rule.server, rule.when, bool(rule.approvers))).encode()
-    ).hexdigest()[:12]
+def could_be_same(config: Config, one: str, other: str) -> bool:
+    """Whether two names may be one human.
+
+    A member of a messenger's user group who is not under `people` goes by `platform:id`. That may be the
+    account of anyone whose account on that messenger we do not know.
+    """
+    if one == other or (one in config.people and other in config.people):
+        return one == other
+    return _platforms(config, one).isdisjoint(_platforms(config, other))
 
 
-def is_self_approval(agent: Agent, requester: str | None, person: str) -> bool:
-    return not agent.self_approval and person == requester
+def _platforms(config: Config, person: str) -> set[str]:
+    listed = config.people.get(person)
+    return set(listed.accounts) if listed else {person.partition(":")[0]}
+
+
+def is_self_approval(config: Config, request: Request, person: str) -> bool:
+    """Whether the agent forbids approving one's own request, and this may be that."""
+    agent, requester = config.agents.get(request.agent), request.requester
+    return bool(agent and not agent.self_approval and requester and could_be_same(config, person, requester))
+
+
+def can_approve(app: App, request: Request, person: str) -> bool:
+    return can_decide(app, request, person) and not is_self_approval(app.config, request, person)
 
 
 def can_grant(app: App, request: Request, person: str) -> bool:
-    """Only one who could approve the agent's later calls may let them run: no admin, nor one escalated to."""
+    """Only someone who could approve the agent's later calls may let them run without asking.
+
+    That leaves out admins, and people whom an escalation has brought in for one request.
+    """
     agent = app.config.agents.get(request.agent)
     approves = agent and app.membership.includes(app.config, agent.approvers, person)
-    return bool(agent and approves and not is_self_approval(agent, request.requester, person))
+    return bool(approves) and not is_self_approval(app.config, request, person)
 
 
 def can_decide(app: App, request: Request, person: str) -> bool:
@@ -59,14 +77,6 @@ def can_decide(app: App, request: Request, person: str) -> bool:
 def sees_all(config: Config, person: str) -> bool:
     listed = config.people.get(person)
     return bool(listed and (listed.admin or listed.auditor))
-
-
-def can_see(app: App, request: Request, person: str) -> bool:
-    return sees_all(app.config, person) or can_decide(app, request, person)
-
-
-def owns(token: Token, request: Request) -> bool:
-    return token.kind == "agent" and (token.subject, token.instance) == (request.agent, request.instance)
 
 
 def agents_of(app: App, person: str) -> list[str]:
@@ -80,12 +90,18 @@ def agents_of(app: App, person: str) -> list[str]:
 
 
 def approvals_of(app: App, request: Request, choice: str | None = None) -> list[str]:
-    """Who has approved, and still may."""
-    return [
+    """The most people who have approved, still may, and are surely different humans."""
+    config = app.config
+    voters = [
         vote.person
         for vote in request.votes
-        if choice in (None, vote.choice) and can_decide(app, request, vote.person)
+        if choice in (None, vote.choice) and can_approve(app, request, vote.person)
     ]
+    # Listed people all differ. So do those whose accounts on one messenger are known.
+    listed = [it for it in voters if it in config.people]
+    platforms = sorted({it.partition(":")[0] for it in voters if it not in config.people})
+    known_there = [[it for it in voters if name in _platforms(config, it)] for name in platforms]
+    return max([listed, *known_there], key=len)
 
 
 def disagree(request: Request) -> bool:
@@ -104,7 +120,7 @@ def waiting_for(config: Config, request: Request) -> list[str]:
     return [
         name
         for name in dict.fromkeys(names)
-        if name not in voted and not is_self_approval(config.agents[request.agent], request.requester, name)
+        if name not in voted and (name in config.groups or not is_self_approval(config, request, name))
     ]
 
 

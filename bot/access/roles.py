@@ -1,8 +1,12 @@
 """What a person may look at and look after, beyond single requests."""
 
+from bot.access import actors
+from bot.access.actors import Actor, NotAllowed
 from bot.access.permissions import can_decide, sees_all
 from bot.app import App
 from bot.config.model import Config
+from bot.i18n import N_
+from storage.engine.transaction import Transaction
 from storage.models import Request
 from storage.vault import SHARED
 
@@ -19,8 +23,14 @@ def can_manage_agent(app: App, agent: str, person: str) -> bool:
     return is_admin(config, person) or app.membership.includes(config, config.agents[agent].approvers, person)
 
 
+def require_manager(tx: Transaction, app: App, actor: Actor, agent: str) -> None:
+    actors.check(tx, app, actor)
+    if not (actor.owns_home or can_manage_agent(app, agent, actor.name)):
+        raise NotAllowed("not_allowed", N_("Only an approver of that agent can do this."), agent)
+
+
 def overseen_agents(app: App, person: str) -> list[str]:
-    """Whose policy, permits and totals a person may see. To approve for one rule or flow is not enough."""
+    """Whose policy, grants and totals a person may see. To approve for one rule or flow is not enough."""
     everything = sees_all(app.config, person)
     return [name for name in app.config.agents if everything or can_manage_agent(app, name, person)]
 
@@ -37,3 +47,9 @@ def vault_scopes(app: App, person: str) -> list[str]:
 
 def can_resend(app: App, request: Request, person: str) -> bool:
     return is_admin(app.config, person) or can_decide(app, request, person)
+
+
+def require(tx: Transaction, app: App, actor: Actor, allowed: bool) -> None:
+    actors.check(tx, app, actor)
+    if not (actor.owns_home or allowed):
+        raise NotAllowed("not_allowed", N_("Your role does not allow that."))

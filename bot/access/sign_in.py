@@ -3,11 +3,10 @@
 import hashlib
 
 from bot.access import tokens
-from bot.app import SERVER, App
+from bot.app import App
 from bot.config.model import DAY, MINUTE, Config
 from bot.errors import ClientError
 from storage import kv
-from storage import tokens as stored_tokens
 from storage.engine.transaction import Transaction
 from storage.models import Token
 
@@ -48,17 +47,6 @@ async def is_own_browser(app: App, session: Token, browser_key: str) -> bool:
     """
     bound = await app.db.read_on_loop(lambda tx: kv.get(tx, f"browser:{session.id}"))
     return bound is None or bound.text == _hash(browser_key)
-
-
-async def end_sessions_of_leavers(app: App) -> None:
-    """So that whoever is given the same name later does not bring an old session back to life."""
-
-    def orphans(tx: Transaction) -> list[Token]:
-        live = stored_tokens.live(tx, ("login", "session"))
-        return [token for token in live if token.subject not in app.config.people]
-
-    if await app.db.read(orphans):
-        await app.db.write(lambda tx: [tokens.revoke(tx, token, SERVER) for token in orphans(tx)])
 
 
 def _hash(browser_key: str) -> str:

@@ -2,10 +2,11 @@
 
 import hashlib
 import secrets
+from collections.abc import Iterator
 
 from bot.app import App
 from bot.errors import ClientError
-from storage import audit, tokens
+from storage import audit, holders, tokens
 from storage.engine.transaction import Transaction
 from storage.models import Token, TokenKind
 
@@ -31,7 +32,14 @@ def issue(
 ) -> str:
     text = PREFIXES[kind] + secrets.token_urlsafe(32)
     expires_at = tx.now + lasts if lasts else None
-    token = Token(secrets.token_hex(6), _hash(text), kind, subject, person, instance, tx.now, expires_at)
+    after = (
+        max(holders.left_at(tx, "agent", subject), holders.left_at(tx, "person", person))
+        if kind == "agent"
+        else 0
+    )
+    token = Token(
+        secrets.token_hex(6), _hash(text), kind, subject, person, instance, tx.now, expires_at, None, after
+    )
     tokens.add(tx, token)
     audit.record(tx, "token.issued", actor, token=token.id, type=kind, subject=subject, person=person)
     return text
@@ -54,17 +62,41 @@ async def authenticate(app: App, text: str, *kinds: TokenKind) -> Token:
     hash_ = _hash(text)
     known = app.known_tokens  # a revocation during the look-up replaces this, and so forgets our answer
     token = known.get(hash_) or await app.db.read_on_loop(lambda tx: tokens.with_hash(tx, hash_))
-    if token is None or token.revoked_at or (token.expires_at and token.expires_at <= app.clock.now()):
-        raise ClientError("authentication", "invalid_token", "The token is unknown, expired or revoked.")
+    if token is None or token.revoked_at:
+        raise _not_working()
     known[hash_] = token
-    subjects = app.config.agents if token.kind in ("agent", "provisioner") else app.config.people
-    if token.kind != "pairing" and token.subject not in subjects:
-        raise ClientError("authentication", "invalid_token", f"{token.subject} is no longer in the config.")
-    if token.person and token.person not in app.config.people:
-        raise ClientError("authentication", "invalid_token", f"{token.person} is no longer in the config.")
+    check_holder(app, token)
     if token.kind not in kinds:
         raise ClientError("authorization", "wrong_token", f"This takes a token of kind {' or '.join(kinds)}.")
     return token
+
+
+def check(tx: Transaction, app: App, token: Token) -> None:
+    """Checks a token again at the moment of use. A slow body or a long poll can outlast it."""
+    check_holder(app, token)
+    if tokens.is_revoked(tx, token.id):
+        raise _not_working()
+
+
+def holders_of(token: Token) -> Iterator[tuple[holders.Kind, str]]:
+    """The agent and the person that a token stands for."""
+    yield "agent" if token.kind in ("agent", "provisioner") else "person", token.subject
+    if token.person:
+        yield "person", token.person
+
+
+def check_holder(app: App, token: Token) -> None:
+    """The part of the check that needs no database."""
+    if token.expires_at and token.expires_at <= app.clock.now():
+        raise _not_working()
+    for kind, name in holders_of(token):
+        listed = app.config.agents if kind == "agent" else app.config.people
+        if name not in listed and token.kind != "pairing":
+            raise ClientError("authentication", "invalid_token", f"{name} is no longer in the config.")
+
+
+def _not_working() -> ClientError:
+    return ClientError("authentication", "invalid_token", "The token is unknown, expired or revoked.")
 
 
 def _hash(text: str) -> str:

@@ -8,6 +8,8 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 
 from adapters import PLATFORMS
+from bot.access import roles
+from bot.access.actors import Actor
 from bot.app import OWN_SECRETS, WEBHOOK_SECRET, App
 from bot.errors import invalid
 from storage import audit
@@ -17,19 +19,27 @@ from storage.vault import SHARED, entries
 KNOWN = {secret.name: secret for platform in PLATFORMS.values() for secret in platform.secrets}
 
 
-def set_secret(tx: Transaction, app: App, name: str, scope: str, value: str, actor: str) -> None:
+def set_secret(tx: Transaction, app: App, name: str, scope: str, value: str, actor: Actor) -> None:
+    roles.require(tx, app, actor, scope in roles.vault_scopes(app, actor.name))
     value = value.strip().removeprefix("\ufeff")
     check_name(app, name, scope)
     _check_value(name, value)
     app.vault.put(tx, name, scope, value)
-    audit.record(tx, "vault.set", actor, name=name, agent=scope or None)
+    audit.record(tx, "vault.set", actor.name, name=name, agent=scope or None)
 
 
-def remove_secret(tx: Transaction, app: App, name: str, scope: str, actor: str) -> None:
+def remove_secret(tx: Transaction, app: App, name: str, scope: str, actor: Actor) -> None:
+    roles.require(tx, app, actor, scope in roles.vault_scopes(app, actor.name))
     if not any((entry.name, entry.scope) == (name, scope) for entry in entries(tx)):
         raise invalid(f"The vault has no {f'{name} for {scope}' if scope else f'shared {name}'}.")
     app.vault.remove(tx, name, scope)
-    audit.record(tx, "vault.removed", actor, name=name, agent=scope or None)
+    audit.record(tx, "vault.removed", actor.name, name=name, agent=scope or None)
+
+
+def unlock(tx: Transaction, app: App, stretched: bytes, actor: Actor) -> None:
+    roles.require(tx, app, actor, roles.is_admin(app.config, actor.name))
+    app.vault.unlock(tx, stretched)
+    audit.record(tx, "vault.unlocked", actor.name)
 
 
 def stored_signing_secret(app: App, target: str) -> str | None:

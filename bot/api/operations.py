@@ -10,6 +10,7 @@ from bot.api import flows, protocol, requests, shapes
 from bot.flows.runs import Confirmation, RunAnswer, RunInput
 from bot.instances.provisioning import Provisioned
 from bot.instances.registry import InstanceInput, InstanceView
+from bot.requests.serializers import Details, Overview
 from bot.requests.submission import Submission
 from storage.models import Status, TokenKind
 
@@ -54,8 +55,8 @@ OPERATIONS = {
     "POST /v1/requests/{id}/consume": Operation("consumeApproval", AGENT, _Request, keyed=True),
     "POST /v1/requests/{id}/outcome": Operation("reportOutcome", AGENT, _Request, protocol.Outcome),
     "GET /v1/requests": Operation("listRequests", AGENT + PERSON, shapes.Page, query=_FILTERS),
-    "GET /v1/requests/{id}/details": Operation("getDetails", AGENT + PERSON, shapes.Details, query=_INCLUDE),
-    "POST /v1/requests/{id}/decision": Operation("decide", PERSON, shapes.Overview, requests.Decision),
+    "GET /v1/requests/{id}/details": Operation("getDetails", AGENT + PERSON, Details, query=_INCLUDE),
+    "POST /v1/requests/{id}/decision": Operation("decide", PERSON, Overview, requests.Decision),
     "GET /v1/flows": Operation("listFlows", AGENT, flows.Forms, query=_NAMES),
     "GET /v1/flows/{name}": Operation("getFlow", AGENT, flows.OneForm),
     "POST /v1/flows/{name}/runs": Operation("runFlow", AGENT, RunAnswer, RunInput, statuses=MAKES),

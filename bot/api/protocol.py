@@ -5,20 +5,21 @@ from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 from aiohttp import web
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct
 
 from bot import exact_json
 from bot.api.http import body, caller, content, idempotency_key, path_part, reply
+from bot.api.shapes import Consumption, Ending, ReportedOutcome, State
+from bot.app import App
 from bot.clock import timestamp
-from bot.errors import ClientError, invalid
-from bot.flows.runs import check_submitter
+from bot.errors import invalid
 from bot.requests import agent_actions, intake
 from bot.requests.redaction import original_text
 from bot.requests.submission import SECONDS
 from bot.requests.waiting import wait_for_end
 from storage import audit
 from storage.engine.transaction import Transaction
-from storage.models import Request
+from storage.models import Request, Token
 
 MAX_WAIT = 30
 
@@ -45,7 +46,7 @@ async def get(http: web.Request) -> web.Response:
     request, text = await wait_for_end(app, token, path_part(http, "id"), _seconds(http.query.get("wait")))
     if agent_actions.is_untold(request):
         app.db.write_background(
-            lambda tx: agent_actions.mark_told(tx, agent_actions.own_request(tx, token, request.id))
+            lambda tx: agent_actions.mark_told(tx, agent_actions.own_request(tx, app, token, request.id))
         )
     return _answer(request, text)
 
@@ -54,21 +55,19 @@ async def get(http: web.Request) -> web.Response:
 async def cancel(http: web.Request) -> web.Response:
     """Cancels a pending request."""
     app, token = await caller(http, "agent")
-
-    def withdraw(tx: Transaction) -> Request | ClientError:
-        request = agent_actions.own_request(tx, token, path_part(http, "id"))
-        check_submitter(token, request)
-        return agent_actions.cancel(tx, app, request)
-
     # Committed first, so that it is cancelled even if a locked vault keeps us from echoing it.
-    request = await app.db.write(withdraw, marks=[audit.HEAD])
+    request = await app.db.write(
+        lambda tx: agent_actions.cancel(tx, app, token, path_part(http, "id")), marks=[audit.HEAD]
+    )
     return _answer(request, await app.db.read_on_loop(lambda tx: original_text(tx, app, request)))
 
 
 @routes.post("/v1/requests/{id}/consume")
 async def consume(http: web.Request) -> web.Response:
     """Spends an approval, once."""
-    return await _change(http, lambda tx, request: agent_actions.consume(tx, request, idempotency_key(http)))
+    app, token = await caller(http, "agent")
+    key = idempotency_key(http)
+    return await _change(http, app, token, lambda tx, request: agent_actions.consume(tx, app, request, key))
 
 
 @routes.post("/v1/requests/{id}/outcome")
@@ -76,15 +75,17 @@ async def report(http: web.Request) -> web.Response:
     """Says whether the approved call succeeded."""
     app, token = await caller(http, "agent")
     outcome = await body(http, Outcome)
-    note = agent_actions.redacted_note(app, token.subject, outcome.note)
-    return await _change(http, lambda tx, request: agent_actions.report(tx, request, outcome.status, note))
+    note = agent_actions.redacted_note(app, token, outcome.note)
+    return await _change(
+        http, app, token, lambda tx, request: agent_actions.report(tx, request, outcome.status, note)
+    )
 
 
-async def _change(http: web.Request, change: Callable[[Transaction, Request], Request]) -> web.Response:
-    app, token = await caller(http, "agent")
-
+async def _change(
+    http: web.Request, app: App, token: Token, change: Callable[[Transaction, Request], Request]
+) -> web.Response:
     def unit(tx: Transaction) -> tuple[Request, str]:
-        request = agent_actions.own_request(tx, token, path_part(http, "id"))
+        request = agent_actions.own_request(tx, app, token, path_part(http, "id"))
         text = original_text(tx, app, request)  # first: nothing is spent if the answer cannot be given
         return change(tx, request), text
 
@@ -92,33 +93,27 @@ async def _change(http: web.Request, change: Callable[[Transaction, Request], Re
 
 
 def _answer(request: Request, submission: str, status: int = 200) -> web.Response:
-    state = _given(
+    stored: Any = request  # its text columns hold only the values that the shapes allow
+    state = State(
         id=request.id,
         status=request.status,
-        timeout=request.terms.timeout,
+        timeout=request.terms.timeout or UNSET,
         created_at=timestamp(request.created_at),
         deadline_at=timestamp(request.deadline_at),
     )
     if request.decided_at is not None:
-        state["decision"] = _given(
-            status=request.status,
-            decided_at=timestamp(request.decided_at),
-            note=request.note,
-            expires_at=timestamp(request.expires_at) if request.status == "approved" else None,
+        expires_at = timestamp(request.expires_at) if request.status == "approved" else UNSET
+        state.decision = Ending(
+            stored.status, timestamp(request.decided_at), request.note or UNSET, expires_at
         )
     if request.consumed_at is not None:
-        state["consumption"] = {"consumed_at": timestamp(request.consumed_at)}
+        state.consumption = Consumption(timestamp(request.consumed_at))
         if request.outcome_at is not None:
-            state["consumption"]["outcome"] = _given(
-                status=request.outcome, reported_at=timestamp(request.outcome_at), note=request.outcome_note
-            )
+            at, note = timestamp(request.outcome_at), request.outcome_note or UNSET
+            state.consumption.outcome = ReportedOutcome(stored.outcome, at, note)
     # Joined as text, so that the submission comes back exactly as it was sent.
     payload = b"%b,%b" % (submission[:-1].encode(), exact_json.encode(state)[1:])
     return reply(payload, status, {"Nodgate-Number": str(request.number), "Nodgate-Cause": request.cause})
-
-
-def _given(**fields: Any) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if value}
 
 
 def _seconds(wait: str | None) -> float:

@@ -2,21 +2,23 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import Annotated, Any, get_args
+from typing import Annotated, get_args
 
 from aiohttp import web
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
-from bot.access.permissions import can_see, owns
+from bot.access import visibility
+from bot.access.actors import Actor
 from bot.api.http import body, caller, path_part, query, reply
+from bot.api.shapes import Page
 from bot.app import App
-from bot.errors import invalid, no_such_request
+from bot.errors import invalid
 from bot.requests import serializers
 from bot.requests.submission import Name
 from bot.requests.voting import MAX_NOTE_LENGTH, Response, respond
-from storage import requests
 from storage.engine.transaction import Transaction
+from storage.listing import Filter
 from storage.models import Status, Token
 
 LARGEST_PAGE = 100
@@ -41,17 +43,9 @@ async def list_requests(http: web.Request) -> web.Response:
     where = _filter(app, token, given)
     limit = min(max(_whole(given, "limit") if "limit" in given else 50, 1), LARGEST_PAGE)
 
-    def unit(tx: Transaction) -> dict[str, Any]:
-        if token.kind == "person":
-            found, before = serializers.page_for(tx, app, token.subject, where, limit)
-        else:
-            found, before = serializers.page(
-                tx, replace(where, agents=[token.subject], instance=token.instance or ""), limit
-            )
-        return {
-            "items": [serializers.overview(app, it) for it in found],
-            "next_cursor": before and str(before),
-        }
+    def unit(tx: Transaction) -> Page:
+        found, before = visibility.page(tx, app, Actor.with_token(token), where, limit)
+        return Page([serializers.overview(app, it) for it in found], str(before) if before else None)
 
     return reply(await app.db.read(unit))
 
@@ -64,15 +58,10 @@ async def details(http: web.Request) -> web.Response:
     if not set(includes) <= set(INCLUDES):
         raise invalid(f"`include` takes {' and '.join(INCLUDES)}.")
 
-    def unit(tx: Transaction) -> dict[str, Any]:
-        request = requests.get(tx, path_part(http, "id"))
-        if not request or not (
-            can_see(app, request, token.subject) if token.kind == "person" else owns(token, request)
-        ):
-            raise no_such_request()
-        return serializers.details(tx, app, request) | {
-            name: INCLUDES[name](tx, request) for name in includes
-        }
+    def unit(tx: Transaction) -> serializers.Details:
+        request = visibility.get(tx, app, Actor.with_token(token), path_part(http, "id"))
+        included = {name: INCLUDES[name](tx, request) for name in includes}
+        return replace(serializers.details(tx, app, request), **included)
 
     return reply(await app.db.read_on_loop(unit))
 
@@ -82,12 +71,12 @@ async def decision(http: web.Request) -> web.Response:
     """Approves or denies a request, as the person whose token this is."""
     app, token = await caller(http, "person")
     given = await body(http, Decision)
-    response = Response(token.subject, given.choice, "api", given.note, given.digest, given.decision_id)
+    response = Response(Actor.with_token(token), given.choice, given.note, given.digest, given.decision_id)
     counted = await respond(app, path_part(http, "id"), response)
     return reply(serializers.overview(app, counted.request))
 
 
-def _filter(app: App, token: Token, given: Mapping[str, str]) -> requests.Filter:
+def _filter(app: App, token: Token, given: Mapping[str, str]) -> Filter:
     agents = app.config.agents if token.kind == "person" else [token.subject]
     for name, valid in (("status", get_args(Status)), ("agent", agents), ("flow", app.config.flows)):
         if name in given and given[name] not in valid:
@@ -98,7 +87,7 @@ def _filter(app: App, token: Token, given: Mapping[str, str]) -> requests.Filter
         raise invalid(f"`ids` takes up to {LARGEST_PAGE} request ids, with commas between.", "invalid_filter")
     if "cursor" in given and _whole(given, "cursor") < 1:
         raise invalid("`cursor` must be a `next_cursor` that we gave.", "invalid_filter")
-    return requests.Filter(
+    return Filter(
         status=given.get("status"),
         agents=[given["agent"]] if "agent" in given else None,
         tool=given.get("tool"),

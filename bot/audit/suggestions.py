@@ -82,7 +82,7 @@ def _repeated(tx: Transaction, approved: list[Request]) -> dict[tuple[str, str],
     """Approvals by their agent and the rule that would have spared them."""
     alike = defaultdict(list)  # so that only the likely ones' submissions are read
     for request in approved:
-        if request.terms.coverable:
+        if request.terms.grant_eligible:
             alike[request.agent, request.server, request.tool, request.terms.summary].append(request)
     likely = [request for group in alike.values() if len(group) >= ENOUGH for request in group]
     calls, by_rule = _calls(tx, likely), defaultdict(list)
@@ -135,7 +135,7 @@ def _only_routine_asks(agent: Agent, call: Call) -> bool:
     evaluation = evaluate(call, agent)
     verdict = decide(evaluation, agent, AgentState())
     plain = evaluation.rule is None and evaluation.quorum == 1 and evaluation.assessment.risk is Risk.MEDIUM
-    return plain and verdict.action == "ask" and not verdict.firm
+    return plain and verdict.action == "ask" and not verdict.requires_person
 
 
 def _with_rule(agent: Agent, rule: str) -> Agent | None:

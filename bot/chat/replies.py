@@ -3,9 +3,11 @@
 import unicodedata
 
 from adapters.events import IncomingMessage, Toast
+from bot.access.actors import Actor
 from bot.access.permissions import can_decide
 from bot.chat.bot import Bot
 from bot.presentation.toasts import answer
+from bot.requests.kinds import kind_of
 from bot.requests.voting import Response, VoteResult, check_groups, comment, vote
 from storage import messages, models, requests
 from storage.engine.transaction import Transaction
@@ -26,6 +28,7 @@ async def replied(bot: Bot, message: IncomingMessage, to: models.Message) -> Toa
     if message.sender is None:
         return None
     app, person, _ = bot.app, bot.person(message.sender), bot.language(message.place)
+    actor = Actor(person, bot.platform.name)
     await check_groups(app, to.request or 0, person)
 
     def unit(tx: Transaction) -> Toast | None:
@@ -33,19 +36,18 @@ async def replied(bot: Bot, message: IncomingMessage, to: models.Message) -> Toa
         if request is None or not bot.is_new(tx, message):
             return None
         choice, note = choice_in(message.text), None
-        asks_for_changes = request.terms.plan and request.status == "pending" and not choice
+        asks_for_changes = (
+            kind_of(request).reply_asks_for_changes and request.status == "pending" and not choice
+        )
         is_reason = to.kind == "prompt" or (not choice and _was_prompted(tx, request, person))
         if is_reason or (asks_for_changes and can_decide(app, request, person)):
             choice, note = "deny", message.text
         if choice is None:
-            if can_decide(app, request, person):
-                comment(tx, app, request, person, message.text)
-                if request.status == "pending" and (message.kind == "private" or message.answerable):
-                    return bot.say(tx, message, _("Kept as a comment. To decide, reply yes or no."))
+            kept = comment(tx, app, actor, request, message.text)
+            if kept and request.status == "pending" and (message.kind == "private" or message.answerable):
+                return bot.say(tx, message, _("Kept as a comment. To decide, reply yes or no."))
             return None
-        result = vote(
-            tx, app, request, Response(person, choice, bot.platform.name, note, chat=to.chat, tapped=to.key)
-        )
+        result = vote(tx, app, request, Response(actor, choice, note, chat=to.chat, tapped=to.key))
         if isinstance(result, VoteResult) and not result.repeat:
             return None  # the card itself will show it
         if not can_decide(app, request, person) and not message.answerable:

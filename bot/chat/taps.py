@@ -1,10 +1,11 @@
 """A pressed button on a card."""
 
 from adapters.events import Form, Place, Tap, Toast
+from bot.access.actors import Actor
 from bot.access.permissions import can_decide
 from bot.app import App
 from bot.chat.bot import Bot
-from bot.presentation.actions import ballot_for
+from bot.presentation.actions import response_for
 from bot.presentation.toasts import answer, stale
 from bot.requests import limits, outbox
 from bot.requests.voting import Response, check_groups, vote
@@ -31,8 +32,8 @@ async def tapped(bot: Bot, tap: Tap, card: Message, action: str) -> Toast:
                 outbox.refresh_cards(tx, request, card.key)
             if action == "reason" and tap.text is None and _is_open(app, request):
                 return _ask_why(tx, bot, tap, request)
-        response = Response(person, "", bot.platform.name, tap.text, chat=card.chat, tapped=card.key)
-        return answer(_, app, vote(tx, app, request, ballot_for(request, action, response)))
+        response = Response(Actor(person, bot.platform.name), "", tap.text, chat=card.chat, tapped=card.key)
+        return answer(_, app, vote(tx, app, request, response_for(request, action, response)))
 
     return await app.db.write(unit, marks=[audit.HEAD, limits.pending_key(card.scope)])
 

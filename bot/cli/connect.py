@@ -165,12 +165,12 @@ def _check_replaceable(app: "App", platform: Platform, scope: str, new: Sender) 
 
 def _store(app: "App", scope: str, secrets: "Secrets") -> None:
     from bot.access import vault_entries
-    from bot.app import OPERATOR
+    from bot.access.actors import THE_OPERATOR
     from storage.engine.transaction import Transaction
 
     def unit(tx: Transaction) -> None:
         for name, value in secrets.items():
-            vault_entries.set_secret(tx, app, name, scope, value, OPERATOR)
+            vault_entries.set_secret(tx, app, name, scope, value, THE_OPERATOR)
 
     app.db.write_now(unit)
     app.db.read_now(app.load_vault)

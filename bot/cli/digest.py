@@ -33,9 +33,9 @@ def digest(send: bool, channel: str | None) -> None:
 
 
 def _print(app: "App", channel: "Channel | None") -> None:
+    from bot.access.readers import ChatReaders, Readers, agents_for
     from bot.chat.digest.facts import gather
     from bot.chat.digest.period import Period
-    from bot.chat.digest.readers import ChatReaders, Readers, agents_for
     from bot.chat.digest.wording import Wording
     from bot.presentation.language import translator
     from bot.presentation.text import plain

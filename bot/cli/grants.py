@@ -32,7 +32,7 @@ def grants(ctx: click.Context, agent: str | None) -> None:
         _check(app, agent)
         found = app.db.read_now(lambda tx: _live(tx, agent))
         if found:
-            print_permits(found, app.clock.now())
+            print_overrides(found, app.clock.now())
         else:
             click.echo("No grant, mode or pause is in force.")
 
@@ -52,9 +52,8 @@ def revoke(ctx: click.Context, ids: tuple[int, ...], everything: bool, agent: st
       nodgate grants revoke 7
       nodgate grants revoke --all --agent deployer
     """
-    from bot.app import OPERATOR
+    from bot.access.actors import THE_OPERATOR
     from bot.overrides import changes
-    from bot.overrides.state import LOOSENING
 
     if bool(ids) == everything:
         raise click.UsageError("Give either ids, which `nodgate grants` lists, or --all.")
@@ -68,23 +67,23 @@ def revoke(ctx: click.Context, ids: tuple[int, ...], everything: bool, agent: st
                 f"Nothing in force{f' for {agent}' if agent else ''} has the id {missing[0]}, "
                 "so nothing was revoked. See `nodgate grants`."
             )
-        loose = [it for it in live if it.kind in ("grant", "approve_all") or it.mode in LOOSENING]
+        loose = [it for it in live if it.loosens]
         chosen = loose if everything else [it for it in live if it.id in ids]
-        for permit in chosen:
-            changes.revoke(tx, permit, OPERATOR)
+        for override in chosen:
+            changes.revoke(tx, app, THE_OPERATOR, override)
         return chosen, [it for it in live if it not in chosen]
 
     with open_app() as app:
         _check(app, agent)
         revoked, left = app.db.write_now(unit)
         click.echo("Revoked:" if revoked else "There was nothing to revoke.")
-        print_permits(revoked, app.clock.now())
+        print_overrides(revoked, app.clock.now())
         if everything and left:
             click.echo("Still in force, since they hold an agent back:")
-            print_permits(left, app.clock.now())
+            print_overrides(left, app.clock.now())
 
 
-def print_permits(permits: "Sequence[Override]", now: float) -> None:
+def print_overrides(overrides: "Sequence[Override]", now: float) -> None:
     from bot.presentation.text import duration
 
     rows = [
@@ -92,22 +91,22 @@ def print_permits(permits: "Sequence[Override]", now: float) -> None:
             str(it.id),
             it.agent,
             " ".join(filter(None, [KINDS[it.kind], it.mode])),
-            it.giver,
+            it.granted_by,
             f"in {duration(str, it.expires_at - now)}" if it.expires_at else "when revoked",
             _covers(it),
         )
-        for it in permits
+        for it in overrides
     ]
     if rows:
         print_table([("ID", "AGENT", "KIND", "BY", "ENDS", "COVERS"), *rows])
 
 
-def _covers(permit: "Override") -> str:
-    if permit.kind == "grant":
-        tool = f"{permit.server} › {permit.tool}" if permit.server else permit.tool
-        scope = f": {permit.scope_kind} {permit.scope_name}" if permit.scope_kind != "tool" else ""
-        return f"{tool}{scope}" + (f" (project {permit.project})" if permit.project else "")
-    bound = {"turn": permit.turn, "session": permit.session, "token": permit.token}
+def _covers(override: "Override") -> str:
+    if override.kind == "grant":
+        tool = f"{override.server} › {override.tool}" if override.server else override.tool
+        scope = f": {override.scope_kind} {override.scope_name}" if override.scope_kind != "tool" else ""
+        return f"{tool}{scope}" + (f" (project {override.project})" if override.project else "")
+    bound = {"turn": override.turn, "session": override.session, "token": override.token}
     return ", ".join(f"{kind} {name}" for kind, name in bound.items() if name) or "the whole agent"
 
 

@@ -39,8 +39,13 @@ def settings() -> "Settings":
 def open_app(config: "Config | None" = None) -> Iterator["App"]:
     """The home, whether or not a server is running on it."""
     from bot.app import App
+    from bot.requests import leavers
+    from bot.setup import servers
 
     with plain_errors(), App(settings(), config=config) as app:
+        # A running server does this itself. Without one, a name could be removed and given again unnoticed.
+        if config is None and not servers.running(app.db):
+            app.db.write_now(lambda tx: leavers.follow_config(tx, app))
         yield app
 
 

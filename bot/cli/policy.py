@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bot.cli.grants import print_permits
+from bot.cli.grants import print_overrides
 from bot.cli.home import known, open_app, print_table
 
 if TYPE_CHECKING:
@@ -51,7 +51,9 @@ def _show(app: "App", agent: "Agent") -> None:
     switches = f", ask_before: {', '.join(agent.ask_before)}" if agent.ask_before else ""
     click.echo(f"{agent.name}: trust: {agent.trust}, profile: {agent.profile}{switches}")
     for pause in (it for it in said if it.kind == "pause"):
-        click.echo(f"Paused by {pause.giver}: every call is denied until `nodgate grants revoke {pause.id}`.")
+        click.echo(
+            f"Paused by {pause.granted_by}: every call is denied until `nodgate grants revoke {pause.id}`."
+        )
     click.echo()
 
     rows = [("TOOL", "CALLS", "STATE", "BECAUSE OF")]
@@ -69,7 +71,7 @@ def _show(app: "App", agent: "Agent") -> None:
         click.echo(f"These are the {MAX_TOOLS} most used of its {len(seen)} tools.")
     if said:
         click.echo("\nIn force besides:")
-        print_permits(said, app.clock.now())
+        print_overrides(said, app.clock.now())
 
 
 def _suggest(app: "App", agent: "Agent") -> None:

@@ -40,13 +40,13 @@ def set_entry(name: str, agent: str) -> None:
       nodgate vault set TELEGRAM_BOT_TOKEN --agent deployer < token.txt
     """
     from bot.access import vault_entries
-    from bot.app import OPERATOR
+    from bot.access.actors import THE_OPERATOR
 
     with open_app() as app:
         vault_entries.check_name(app, name, agent)
         open_vault(app)
         value = read_secret(name)
-        app.db.write_now(lambda tx: vault_entries.set_secret(tx, app, name, agent, value, OPERATOR))
+        app.db.write_now(lambda tx: vault_entries.set_secret(tx, app, name, agent, value, THE_OPERATOR))
     click.echo(f"Stored {name}{f' for {agent}' if agent else ''}.")
 
 
@@ -77,10 +77,10 @@ def remove(name: str, agent: str) -> None:
       nodgate vault remove TELEGRAM_BOT_TOKEN --agent deployer
     """
     from bot.access import vault_entries
-    from bot.app import OPERATOR
+    from bot.access.actors import THE_OPERATOR
 
     with open_app() as app:
-        app.db.write_now(lambda tx: vault_entries.remove_secret(tx, app, name, agent, OPERATOR))
+        app.db.write_now(lambda tx: vault_entries.remove_secret(tx, app, name, agent, THE_OPERATOR))
     click.echo(f"Removed {name}.")
 
 

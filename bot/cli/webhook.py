@@ -52,7 +52,7 @@ def resend(request: str) -> None:
     Example:
       nodgate webhook resend 42
     """
-    from bot.app import OPERATOR
+    from bot.access.actors import THE_OPERATOR
     from bot.requests import outbox
     from storage import requests
     from storage.engine.transaction import Transaction
@@ -63,7 +63,7 @@ def resend(request: str) -> None:
         found = requests.get(tx, int(name) if name.isdecimal() and len(name) < 19 else name)
         if found is None:
             raise click.ClickException(f"There is no request {request}.")
-        return outbox.resend_webhooks(tx, found, OPERATOR)
+        return outbox.resend_webhooks(tx, app, THE_OPERATOR, found)
 
     with open_app() as app:
         if not app.db.write_now(unit):

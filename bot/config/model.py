@@ -117,6 +117,7 @@ class Rule:
     channels: tuple[str, ...] | None = None  # None: the agent's
     quorum: Quorum = field(default_factory=dict)  # laid over the agent's
     line: int = 0
+    id: str = ""  # stays the same for as long as the rule matches the same calls
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,6 +154,9 @@ class Agent:
     scan: Scan = Scan()
     limits: AgentLimits = field(default_factory=AgentLimits)
     rules: tuple[Rule, ...] = ()
+
+    def rule_with_id(self, rule_id: str | None) -> Rule | None:
+        return next((rule for rule in self.rules if rule.id == rule_id), None) if rule_id else None
 
 
 @dataclass(frozen=True, slots=True)

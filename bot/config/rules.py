@@ -1,7 +1,10 @@
 """An agent's `rules`."""
 
+import hashlib
 import re
 from dataclasses import replace
+
+import msgspec
 
 from bot.config import values
 from bot.config.directory import Directory, lay_over, read_quorum
@@ -34,7 +37,13 @@ def read_rule(entry: Entry, directory: Directory) -> Rule:
     rule = Rule(**found, lasts=lasts, line=entry.line)
     if problem := _contradiction(rule):
         raise entry.error(problem)
-    return rule
+    return replace(rule, id=_id(rule))
+
+
+def _id(rule: Rule) -> str:
+    """Made from what the rule matches, so it outlives a move to another line or a change of approvers."""
+    matched = [rule.tool, rule.server, rule.when, bool(rule.approvers), rule.deny]
+    return hashlib.sha256(msgspec.json.encode(matched, order="sorted")).hexdigest()[:12]
 
 
 def fit_rule(rule: Rule, agent: Agent, entry: Entry, directory: Directory) -> Rule:

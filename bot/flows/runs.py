@@ -7,12 +7,14 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 from msgspec.structs import replace
 
 from bot import exact_json
+from bot.access import tokens
 from bot.app import App
 from bot.config.model import Flow
 from bot.errors import ClientError, already_terminal
 from bot.flows import forms
 from bot.flows.confirmation import Done, Step, in_two_steps
 from bot.requests import agent_actions, intake
+from bot.requests.kinds import FLOW_RUN
 from bot.requests.redaction import RedactedSubmission
 from bot.requests.submission import call_of
 from bot.requests.summary import summarise
@@ -68,6 +70,7 @@ def named(app: App, token: Token, name: str) -> Flow:
 
 async def run(app: App, token: Token, flow: Flow, given: RunInput) -> tuple[RunAnswer, bool]:
     """The answer, and whether this call made the run."""
+    tokens.check_holder(app, token)
     fields = forms.filled(flow, given.fields)
     body: dict[str, Any] = {"tool": flow.name, "arguments": fields}
     if given.reason:
@@ -75,7 +78,7 @@ async def run(app: App, token: Token, flow: Flow, given: RunInput) -> tuple[RunA
     summary = await asyncio.to_thread(_summary, app, token, flow, body)  # masking megabytes takes a while
 
     async def submit(key: str) -> Done:
-        receipt = await intake.submit(app, token, exact_json.encode(body), key, flow=flow)
+        receipt = await intake.submit(app, token, exact_json.encode(body), key, FLOW_RUN)
         return Done(receipt.request, receipt.new)
 
     subject = ["run", repr(flow), flow.webhook, body]  # its repr leaves out the address
@@ -87,14 +90,13 @@ async def run(app: App, token: Token, flow: Flow, given: RunInput) -> tuple[RunA
 
 async def withdraw(app: App, token: Token, run_id: str, given: Confirmation) -> RunAnswer:
     def find(tx: Transaction) -> Request:
-        request = agent_actions.own_request(tx, token, run_id)
+        request = agent_actions.own_request(tx, app, token, run_id, to_cancel=True)
         if request.flow is None:
             raise ClientError("not_found", "run_not_found", "That request is not a flow's run.")
-        check_submitter(token, request)
         return request
 
     async def cancel(_: str) -> Done:
-        return Done(await app.db.write(lambda tx: agent_actions.cancel(tx, app, find(tx))), new=False)
+        return Done(await app.db.write(lambda tx: agent_actions.cancel(tx, app, token, run_id)), new=False)
 
     request = await app.db.read_on_loop(find)
     if request.status != "pending" and not given.confirm_text:
@@ -105,12 +107,6 @@ async def withdraw(app: App, token: Token, run_id: str, given: Confirmation) -> 
     )
     step = await in_two_steps(app, token, ["withdraw", request.id], given.confirm_text, cancel)
     return _answer(token, summary, step)
-
-
-def check_submitter(token: Token, request: Request) -> None:
-    """Several people's tokens may stand for one agent. A run is for its own submitter to take back."""
-    if request.flow and token.person != request.requester:
-        raise ClientError("authorization", "not_submitter", "Only whoever submitted a run may withdraw it.")
 
 
 def _summary(app: App, token: Token, flow: Flow, body: dict[str, Any]) -> str:

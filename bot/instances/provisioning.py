@@ -50,7 +50,7 @@ class Answer(NamedTuple):
     new: bool
 
 
-# Returns once the receiver has proved that it expects this instance, or raises a Refusal.
+# Returns once the receiver has proved that it expects this instance, or raises a ClientError.
 Verify = Callable[[str, Delivery], Awaitable[None]]
 
 
@@ -125,6 +125,7 @@ class _Change:
         return instance_id
 
     def _repeated(self, tx: Transaction) -> Answer | None:
+        tokens.check(tx, self._app, self._token)
         if self._existing:
             live_instance(tx, self._token, self._existing)
         mark = kv.get(tx, self._key)

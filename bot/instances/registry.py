@@ -10,7 +10,7 @@ from bot.app import App
 from bot.errors import ClientError
 from bot.requests.resolve import cancel_if_pending
 from bot.requests.submission import Name
-from storage import audit, instances, kv, requests
+from storage import audit, instances, listing
 from storage.engine.transaction import Transaction
 from storage.instances import Instance
 from storage.models import Token
@@ -40,28 +40,22 @@ class InstanceView(Struct, omit_defaults=True):
 
 
 def show(tx: Transaction, app: App, token: Token, instance_id: str) -> InstanceView:
+    tokens.check(tx, app, token)
     return _view(app, live_instance(tx, token, instance_id))
 
 
 def delete(tx: Transaction, app: App, token: Token, instance_id: str) -> None:
     """Needs no vault, so that an instance can always be stopped."""
+    tokens.check(tx, app, token)
     instance = own_instance(tx, token, instance_id)
     if instance.deleted_at:
         return
-    _set_delivery(tx, app, instance, None)  # first, since the protocol has these endings send nothing
-    instances.change(tx, instance, deleted_at=tx.now)
+    instances.delete(tx, instance)  # first, since the protocol has the endings below send no webhook
     audit.record(tx, "instance.deleted", actor_of(token), instance=instance.id)
     for own in instances.tokens_of(tx, instance):
         tokens.revoke(tx, own, actor_of(token))
-    while pending := requests.find(tx, requests.Filter(status="pending", instance=instance.id), 500):
-        for request in pending:
-            cancel_if_pending(tx, app, request, "instance_deleted", "Its instance was deleted.")
-
-
-def refuse_if_deleted(tx: Transaction, instance_id: str | None) -> None:
-    """For a submission whose token was checked just before its instance was deleted."""
-    if instance_id and (instance := instances.get(tx, instance_id)) and instance.deleted_at:
-        raise ClientError("authentication", "invalid_token", "The token's instance has been deleted.")
+    for request in listing.pending(tx, listing.Filter(instance=instance.id)):
+        cancel_if_pending(tx, app, request, "instance_deleted", "Its instance was deleted.")
 
 
 def delivery_of(app: App, instance: Instance) -> Delivery | None:
@@ -76,17 +70,13 @@ def configure(
     if given.instance_name is not UNSET:
         instances.change(tx, instance, name=app.masker.text(given.instance_name))
     if given.delivery is not UNSET:
-        _set_delivery(tx, app, instance, given.delivery)
+        plain = msgspec.json.encode(given.delivery)
+        instances.set_delivery(
+            tx, instance, app.vault.ring.seal(plain, instance.target) if given.delivery else None
+        )
     receiver = instance.delivery is not None
     audit.record(tx, event, actor_of(token), instance=instance.id, name=instance.name, receiver=receiver)
     return _view(app, instance)
-
-
-def _set_delivery(tx: Transaction, app: App, instance: Instance, delivery: Delivery | None) -> None:
-    sealed = app.vault.ring.seal(msgspec.json.encode(delivery), instance.target) if delivery else None
-    instances.change(tx, instance, delivery=sealed)
-    (kv.put if delivery else kv.drop)(tx, f"receiver:{instance.id}")
-    instances.reschedule_webhooks(tx, instance, tx.now if delivery else None)
 
 
 def _view(app: App, instance: Instance) -> InstanceView:

@@ -1,107 +1,123 @@
-"""Giving and taking back a person's standing word: grants, "Approve all", modes and pauses.
-
-Callers check that the person may speak for the agent, with `roles.may_steer`.
-"""
+"""Giving and revoking grants, "Approve all", modes and pauses. Each change checks its actor."""
 
 from typing import Any
 
 from msgspec.structs import asdict
 
+from bot.access import roles
+from bot.access.actors import Actor, NotAllowed
+from bot.access.permissions import can_grant
+from bot.app import App
 from bot.config.model import HOUR, MINUTE
-from bot.overrides.state import LOOSENING
-from storage import audit, kv, overrides
+from bot.i18n import N_
+from storage import audit, overrides
 from storage.engine.transaction import Transaction
-from storage.models import Mode, Override, Request
+from storage.models import LOOSENING, Mode, Override, Request
 
 MODE_TTL = HOUR
 
 
-def grant(tx: Transaction, request: Request, giver: str) -> None:
+def grant(tx: Transaction, app: App, actor: Actor, request: Request) -> None:
+    _require_granter(tx, app, actor, request)
     terms = request.terms
     for kind, name in terms.scopes:
         bound = {"server": request.server, "tool": request.tool, "project": terms.project}
-        _give(tx, request.agent, "grant", giver, terms.lasts, **bound, scope_kind=kind, scope_name=name)
+        _give(tx, actor, request.agent, "grant", terms.lasts, **bound, scope_kind=kind, scope_name=name)
 
 
 def approve_all_lasts(request: Request) -> float:
     return HOUR if request.terms.turn or request.session else 10 * MINUTE
 
 
-def approve_all(tx: Transaction, request: Request, giver: str) -> None:
+def approve_all(tx: Transaction, app: App, actor: Actor, request: Request) -> None:
+    _require_granter(tx, app, actor, request)
     bound = {"token": request.token, "session": request.session, "turn": request.terms.turn}
-    _give(tx, request.agent, "approve_all", giver, approve_all_lasts(request), **bound)
+    _give(tx, actor, request.agent, "approve_all", approve_all_lasts(request), **bound)
 
 
 def set_mode(
     tx: Transaction,
+    app: App,
+    actor: Actor,
     agent: str,
-    giver: str,
     mode: Mode | None,
     conversation: Request | None = None,
     lasts: float | None = None,
 ) -> None:
-    """Sets the mode of the conversation that a request belongs to, or of the whole agent. None clears it.
+    """Sets the mode of the conversation that a request belongs to, or of the whole agent.
 
-    A loosening mode lies over the one before, which holds again when it lapses.
+    `auto` and `execute` are for one conversation, and the earlier mode holds again when they lapse.
+    None clears a conversation's mode, or all of an agent's modes.
     """
-    loosens = mode in LOOSENING
-    if loosens and conversation is None:
-        raise ValueError(f"Mode {mode} is for one conversation only.")
-    session = conversation.session if conversation else None
-    for permit in overrides.of_agent(tx, agent):
-        replaced = not loosens or (conversation and permit.token == conversation.token)
-        if permit.kind == "mode" and permit.session == session and replaced:
-            revoke(tx, permit, giver)
-    if loosens and conversation:
-        _give(
-            tx,
-            agent,
-            "mode",
-            giver,
-            lasts or MODE_TTL,
-            mode=mode,
-            session=session,
-            token=conversation.token,
-        )
-    elif mode:
-        _give(tx, agent, "mode", giver, lasts, mode=mode, session=session)
+    roles.require_manager(tx, app, actor, agent)
+    session, token = conversation.session if conversation else None, None
+    if mode in LOOSENING:
+        _require_granter(tx, app, actor, conversation)
+        token, lasts = conversation and conversation.token, lasts or MODE_TTL
+    for old in overrides.of_agent(tx, agent):
+        replaced = old.session == session and token in (None, old.token)
+        if old.kind == "mode" and (replaced or not (mode or conversation)):
+            _remove(tx, actor, old)
+    if mode:
+        bound = {"token": token} if token else {}
+        _give(tx, actor, agent, "mode", lasts, mode=mode, session=session, **bound)
 
 
-def end_execution(tx: Transaction, plan: Request, person: str) -> None:
-    """A plan that is refused must not be carried out on the strength of the one before it."""
-    for permit in overrides.of_agent(tx, plan.agent):
-        if (permit.mode, permit.token, permit.session) == ("execute", plan.token, plan.session):
-            revoke(tx, permit, person)
+def lift_plan_mode(tx: Transaction, app: App, actor: Actor, plan: Request) -> None:
+    """For an hour, the conversation's calls ask a person instead of being denied."""
+    _require_granter(tx, app, actor, plan)
+    _give(tx, actor, plan.agent, "mode", MODE_TTL, mode="manual", session=plan.session, token=plan.token)
 
 
-def pause(tx: Transaction, agent: str, giver: str) -> None:
-    _give(tx, agent, "pause", giver, None)
+def stop_plan(tx: Transaction, actor: Actor, plan: Request) -> None:
+    """A plan that is denied must not be carried out under the approval of the plan before it."""
+    for old in overrides.of_agent(tx, plan.agent):
+        if old.mode in ("execute", "manual") and (old.token, old.session) == (plan.token, plan.session):
+            _remove(tx, actor, old)
 
 
-def resume(tx: Transaction, agent: str, person: str) -> None:
-    for permit in overrides.of_agent(tx, agent):
-        if permit.kind == "pause":
-            revoke(tx, permit, person)
+def pause(tx: Transaction, app: App, actor: Actor, agent: str) -> None:
+    roles.require_manager(tx, app, actor, agent)
+    _give(tx, actor, agent, "pause", None)
 
 
-def revoke(tx: Transaction, permit: Override, person: str) -> None:
-    overrides.remove(tx, permit)
-    audit.record(tx, f"{permit.kind}.revoked", person, permit=permit.id, agent=permit.agent)
+def resume(tx: Transaction, app: App, actor: Actor, agent: str) -> bool:
+    """False if the agent was not paused."""
+    roles.require_manager(tx, app, actor, agent)
+    pauses = [it for it in overrides.of_agent(tx, agent) if it.kind == "pause"]
+    for old in pauses:
+        _remove(tx, actor, old)
+    return bool(pauses)
+
+
+def revoke(tx: Transaction, app: App, actor: Actor, override: Override) -> None:
+    roles.require_manager(tx, app, actor, override.agent)
+    _remove(tx, actor, override)
+
+
+def _require_granter(tx: Transaction, app: App, actor: Actor, request: Request | None) -> None:
+    if request is None or not can_grant(app, request, actor.name):
+        message = N_("Only someone who could approve its calls can let them run.")
+        raise NotAllowed("not_allowed", message, request.agent if request else None)
+    roles.require_manager(tx, app, actor, request.agent)
+
+
+def _remove(tx: Transaction, actor: Actor, override: Override) -> None:
+    overrides.remove(tx, override)
+    audit.record(tx, f"{override.kind}.revoked", actor.name, permit=override.id, agent=override.agent)
     tx.signal("permits")
 
 
-def _give(tx: Transaction, agent: str, kind: Any, giver: str, lasts: float | None, **bound: Any) -> None:
-    """Takes the place of the giver's earlier permit for the same thing, so that one revocation ends it."""
+def _give(tx: Transaction, actor: Actor, agent: str, kind: Any, lasts: float | None, **bound: Any) -> None:
+    """Replaces what the same person gave for the same thing, so that one revocation ends it."""
     for old in overrides.of_agent(tx, agent):
-        if (old.kind, old.giver) == (kind, giver) and all(getattr(old, k) == v for k, v in bound.items()):
+        same = all(getattr(old, name) == value for name, value in bound.items())
+        if same and (old.kind, old.granted_by) == (kind, actor.name):
             overrides.remove(tx, old)
     expires_at = tx.now + lasts if lasts else None
-    permit = Override(kv.add(tx, "permits"), agent, kind, giver, tx.now, expires_at, **bound)
-    overrides.add(tx, permit)
-    facts = {
-        name: fact
-        for name, fact in asdict(permit).items()
-        if name not in ("id", "kind", "giver", "created_at")
-    }
-    audit.record(tx, f"{kind}.given", giver, permit=permit.id, **facts)
+    override = Override(overrides.next_id(tx), agent, kind, actor.name, tx.now, expires_at, **bound)
+    overrides.add(tx, override)
+    in_the_event = ("id", "kind", "granted_by", "created_at")
+    facts = {name: fact for name, fact in asdict(override).items() if name not in in_the_event}
+    audit.record(tx, f"{kind}.given", actor.name, permit=override.id, **facts)
     tx.signal("permits")

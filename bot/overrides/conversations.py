@@ -28,4 +28,4 @@ def mode_of(tx: Transaction, app: App, conversation: Request) -> Mode | None:
 
 def mode_of_agent(tx: Transaction, agent: str) -> Mode | None:
     whole = (it for it in reversed(overrides.of_agent(tx, agent)) if it.session is None and it.token is None)
-    return next((permit.mode for permit in whole if permit.kind == "mode"), None)
+    return next((it.mode for it in whole if it.kind == "mode"), None)

@@ -1,4 +1,4 @@
-"""What people have said before that bears on a call: pauses, modes, grants and recent denials."""
+"""What the verdict needs to know beyond the config: pauses, modes, grants, turns and recent denials."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, cast
@@ -8,21 +8,12 @@ from bot.app import App
 from bot.config.model import DAY, MINUTE, Agent
 from bot.policy import AgentState
 from bot.risk.model import Scope
-from storage import kv, overrides
+from storage import agent_state, holders, overrides, requests
 from storage.engine.transaction import Transaction
 from storage.models import Mode, Override, Request
 
 DENIAL_TTL = 10 * MINUTE
 TURN_TTL = DAY  # after its latest call
-LOOSENING: tuple[Mode, ...] = ("auto", "execute")
-
-
-def keys(request: Request, digests: Sequence[str]) -> list[str]:
-    """The marks that `read` will look at."""
-    return [
-        *(_denial(request, digest) for digest in digests),
-        *([_turn(request)] if request.terms.turn else []),
-    ]
 
 
 def read(
@@ -33,89 +24,103 @@ def read(
     approvers: Sequence[str],
     *,
     digests: Sequence[str] = (),
-    giver: str | None = None,
+    granted_by: str | None = None,
 ) -> AgentState:
-    """With a `giver`, what others have allowed is left out."""
-    denials = (kv.get(tx, _denial(request, digest)) for digest in digests or [request.terms.digest])
-    denial = next(filter(None, denials), None)
-    turn = kv.get(tx, _turn(request)) if request.terms.turn else None
-    said = [it for it in overrides.of_agent(tx, agent.name) if not _is_void(app, request, it)]
+    """With `granted_by`, what other people have allowed is left out."""
+    turn, given = agent_state.turn(tx, request), overrides.of_agent(tx, agent.name)
 
-    def counts(permit: Override) -> bool:
-        """Whether its giver could approve this call, now and alone."""
+    def counts(override: Override) -> bool:
+        """Whether the person who gave it could approve this call, now and alone."""
         return (
             request.terms.quorum == 1
-            and giver in (None, permit.giver)
-            and app.membership.includes(app.config, approvers, permit.giver)
-            and not is_self_approval(agent, request.requester, permit.giver)
+            and granted_by in (None, override.granted_by)
+            and app.membership.includes(app.config, approvers, override.granted_by)
+            and not is_self_approval(app.config, request, override.granted_by)
         )
 
+    # A request that is already stored has been counted in its turn.
+    at_limit = agent.limits.turn is not None and turn.calls >= agent.limits.turn and not request.number
     return AgentState(
-        paused=any(permit.kind == "pause" for permit in said),
-        turn_spent=bool(turn and agent.limits.turn is not None and turn.number >= agent.limits.turn),
-        turn_ended=bool(turn and turn.text),
-        denied_before=denial.text if denial else None,
-        mode=_mode(said, request, counts),
+        paused=overrides.pause_of(tx, agent.name) is not None,
+        turn_spent=bool(request.terms.turn) and at_limit,
+        turn_ended=turn.ended,
+        denied_before=_denied_before(tx, request, digests or [request.terms.digest]),
+        mode=_mode(app, request, given, counts),
         granted=[
-            Scope(cast(Any, permit.scope_kind), permit.scope_name or "")
-            for permit in said
-            if _grants(permit, request) and counts(permit)
+            Scope(cast(Any, it.scope_kind), it.scope_name or "")
+            for it in given
+            if _grants(it, request) and counts(it)
         ],
-        approve_all=any(_approves_all(permit, request) and counts(permit) for permit in said),
+        approve_all=any(_approves_all(it, request) and counts(it) for it in given),
     )
 
 
 def count_turn(tx: Transaction, agent: Agent, request: Request) -> None:
     if request.terms.turn and agent.limits.turn is not None:
-        turn = kv.get(tx, _turn(request)) or kv.Mark()
-        kv.put(tx, _turn(request), turn.number + 1, turn.text, until=tx.now + TURN_TTL)
+        turn = agent_state.turn(tx, request)
+        agent_state.save_turn(tx, request, turn._replace(calls=turn.calls + 1), tx.now + TURN_TTL)
 
 
 def remember_denial(tx: Transaction, request: Request) -> None:
-    kv.put(tx, _denial(request, request.terms.digest), text=request.note or "", until=tx.now + DENIAL_TTL)
+    agent_state.save_denial(tx, request, tx.now + DENIAL_TTL)
     if request.unattended and request.terms.turn:
-        kv.put(tx, _turn(request), text="ended", until=tx.now + TURN_TTL)
+        agent_state.save_turn(tx, request, agent_state.Turn(ended=True), tx.now + TURN_TTL)
 
 
-def _is_void(app: App, request: Request, permit: Override) -> bool:
-    """A loosening mode whose giver has no say over the agent does not even hide the mode beneath it."""
-    return permit.mode in LOOSENING and not can_grant(app, request, permit.giver)
+def remember_approval(tx: Transaction, request: Request) -> None:
+    """A person who approves during a pause means it, so that pause does not hold the approval back."""
+    if pause := overrides.pause_of(tx, request.agent):
+        agent_state.save_pause_at_approval(tx, request, pause.id)
 
 
-def _mode(said: Sequence[Override], request: Request, counts: Callable[[Override], bool]) -> Mode | None:
-    """The latest word on this conversation or on the whole agent."""
+def is_paused_since_approval(tx: Transaction, request: Request) -> bool:
+    pause = overrides.pause_of(tx, request.agent)
+    return pause is not None and pause.id > agent_state.pause_at_approval(tx, request)
+
+
+def _denied_before(tx: Transaction, request: Request, digests: Sequence[str]) -> str | None:
+    """The denial's note. It was written for whoever asked then, so anyone else gets an empty one."""
+    denial = agent_state.denial(tx, request, digests)
+    if denial is None:
+        return None
+    first = requests.get(tx, denial.request)
+    left_at = max(
+        holders.left_at(tx, "agent", request.agent), holders.left_at(tx, "person", request.requester)
+    )
+    same = first and (first.instance, first.requester) == (request.instance, request.requester)
+    return denial.note if same and denial.request > left_at else ""
+
+
+def _mode(
+    app: App, request: Request, given: Sequence[Override], counts: Callable[[Override], bool]
+) -> Mode | None:
+    """The latest mode that was set for this conversation or for the whole agent."""
     plan_approved = False
-    for permit in reversed(said):
-        if permit.kind != "mode":
+    for it in reversed(given):
+        if it.kind != "mode":
             continue
-        if permit.mode not in LOOSENING:
-            if permit.session in (None, request.session):
-                return None if permit.mode == "plan" and plan_approved else permit.mode
-        elif (permit.token, permit.session) == (request.token, request.session):
-            if counts(permit):
-                return permit.mode
-            # Its giver cannot allow this call alone. It then asks those who can, as in no mode.
+        if not it.loosens:
+            if it.session in (None, request.session):
+                return None if it.mode == "plan" and plan_approved else it.mode
+        elif (it.token, it.session) == (request.token, request.session) and can_grant(
+            app, request, it.granted_by
+        ):
+            if counts(it):
+                return it.mode
+            # The person who set it could not approve this call alone, so the call asks those who can.
             plan_approved = True
     return None
 
 
-def _grants(permit: Override, request: Request) -> bool:
-    bound_to = (permit.server, permit.tool, permit.project)
-    return permit.kind == "grant" and bound_to == (request.server, request.tool, request.terms.project)
+def _grants(override: Override, request: Request) -> bool:
+    bound_to = (override.server, override.tool, override.project)
+    return override.kind == "grant" and bound_to == (request.server, request.tool, request.terms.project)
 
 
-def _approves_all(permit: Override, request: Request) -> bool:
+def _approves_all(override: Override, request: Request) -> bool:
     return (
-        permit.kind == "approve_all"
-        and permit.token == request.token
-        and (permit.session, permit.turn)
+        override.kind == "approve_all"
+        and override.token == request.token
+        and (override.session, override.turn)
         in ((None, None), (request.session, None), (request.session, request.terms.turn))
     )
-
-
-def _denial(request: Request, digest: str) -> str:
-    return f"denied:{request.agent}:{digest}"
-
-
-def _turn(request: Request) -> str:
-    return f"turn:{request.agent}:{request.instance}:{(request.session or '')[:128]}\n{request.terms.turn}"

@@ -1,40 +1,30 @@
-"""The test card. It is a real request, but no agent made it, so no policy, limit or webhook applies."""
+"""Posts the card that proves a new pairing."""
 
 from msgspec.structs import replace
 
 from bot import exact_json
 from bot.app import SERVER, App
-from bot.requests import limits, outbox
+from bot.policy import Verdict
+from bot.requests import intake
 from bot.requests.draft import prepare
-from bot.requests.intake import NUMBER, record_opening
-from bot.requests.resolve import TRIAL, cancel_if_pending
-from storage import kv, requests
+from bot.requests.kinds import TEST_CARD
+from bot.requests.resolve import cancel_if_pending
+from storage import requests
 from storage.engine.transaction import Transaction
 from storage.models import Request, Token
 
-LASTS = 120
+TIMEOUT = "2m"
+INSTANCE = "nodgate:trial"  # no token has this instance, so no agent can reach the request
 
 
 def post(tx: Transaction, app: App, agent: str, channel: str, person: str, question: str) -> Request:
     """Asks one person, in one chat."""
-    body = exact_json.encode({"tool": "ask", "arguments": {"question": question}, "context": {"ask": True}})
-    draft = prepare(app, Token(TRIAL, "", "agent", agent, None, TRIAL, tx.now), body, None, None)
-    request = replace(
-        draft.request,
-        number=kv.add(tx, NUMBER),
-        asked=True,
-        unattended=False,
-        created_at=tx.now,
-        deadline_at=tx.now + LASTS,
-        next_at=tx.now + LASTS,
-        cause="asked",
-        terms=replace(draft.request.terms, channels=(channel,), approvers=(person,), rule=None, quorum=1),
-    )
-    requests.add(tx, request, draft.redacted.text, draft.sealed)
-    kv.add(tx, limits.pending_key(agent))
-    record_opening(tx, request, "ask", SERVER)
-    outbox.post_cards(tx, app.config, request, [channel])
-    return request
+    body = {"tool": "ask", "arguments": {"question": question}, "timeout": TIMEOUT}
+    token = Token(INSTANCE, "", "agent", agent, None, INSTANCE, tx.now)
+    draft = prepare(app, token, exact_json.encode(body), None, TEST_CARD)
+    draft.request.unattended = False
+    terms = replace(draft.request.terms, channels=(channel,), approvers=(person,))
+    return intake.store(tx, app, draft, Verdict("ask", "asked", "It is a test."), terms, SERVER)
 
 
 def withdraw(tx: Transaction, app: App, number: int) -> None:

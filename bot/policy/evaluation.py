@@ -22,14 +22,13 @@ class Evaluation:
     approvers: tuple[str, ...]
     own_approvers: bool  # a rule or flow named them, so escalation adds nobody
     channels: tuple[str, ...]
-    quorum: int
-    message: str | None
-    scopes: tuple[Scope, ...]  # what a grant must cover; empty when none can
-    lasts: float  # how long that grant would last
-    grants_on_approve: bool
-    question: str | None = None  # what makes it a matter for a person whatever its risk, as a verdict's cause
-    mixed: bool = False  # it joins commands that different people approve
-    unbounded: bool = False  # it may be larger than its rule's approvers are trusted with
+    quorum: int = 1
+    message: str | None = None
+    scopes: tuple[Scope, ...] = ()  # what a grant must cover; empty when none can
+    lasts: float = DAY  # how long that grant would last
+    grants_on_approve: bool = False
+    person_needed_for: str | None = None  # the cause, if it goes to a person whatever its risk
+    unroutable: str | None = None  # why its rule's approvers cannot be the ones to decide it
 
 
 def evaluate(call: Call, agent: Agent, flow: Flow | None = None) -> Evaluation:
@@ -38,15 +37,15 @@ def evaluate(call: Call, agent: Agent, flow: Flow | None = None) -> Evaluation:
     assessment = assess(call, agent.workspace)
     found = find_rule(call, assessment, agent)
     rule = found or _NO_RULE
-    mixed = mixes_approvers(rule, call, assessment, agent)
+    unroutable = _unroutable(rule, call, assessment, agent)
     once = rule.ask == "once" and covers_whole(rule, call, assessment, agent)
     if rule.risk:
         assessment = _rated(assessment, max(Risk.named(rule.risk), _floor(call, assessment)), call.tool)
     risk = assessment.risk.label
     quorum = rule.quorum.get(risk) or agent.quorum.get(risk, 1)
-    question = _question(call)
-    firm = question or rule.deny or rule.approvers or rule.ask == "always"
-    grantable = (agent.grants or once) and quorum == 1 and not firm
+    person_needed_for = _person_needed_for(call)
+    requires_person = person_needed_for or rule.deny or rule.approvers or rule.ask == "always"
+    grantable = (agent.grants or once) and quorum == 1 and not requires_person
     # A low call needs a grant only where a setting holds it.
     held = assessment.risk > Risk.LOW or rule.ask == "once" or switched_on(agent, assessment)
     held = held or held_for(agent.profile, assessment)
@@ -63,9 +62,22 @@ def evaluate(call: Call, agent: Agent, flow: Flow | None = None) -> Evaluation:
         scopes=scopes,
         lasts=DAY if rule.ask == "once" and not once else rule.lasts or DAY,
         grants_on_approve=once and bool(scopes),
-        question=question,
-        mixed=mixed,
-        unbounded=may_pass_ceiling(rule, call, assessment, agent),
+        person_needed_for=person_needed_for,
+        unroutable=unroutable,
+    )
+
+
+def for_a_person(call: Call, agent: Agent, cause: str) -> Evaluation:
+    """For a request that runs nothing. It has no risk and no rule, and one approver's answer is enough."""
+    part = Part(Risk.LOW, frozenset({"read"}), (), changes=False)
+    return Evaluation(
+        call,
+        Assessment(Risk.LOW, part.categories, (), (part,), None),
+        None,
+        approvers=agent.approvers,
+        own_approvers=False,
+        channels=agent.channels,
+        person_needed_for=cause,
     )
 
 
@@ -85,11 +97,17 @@ def _evaluate_run(call: Call, agent: Agent, flow: Flow) -> Evaluation:
         channels=agent.channels if flow.channels is None else flow.channels,
         quorum=flow.quorum,
         message=denial.message if denial else None,
-        scopes=(),
-        lasts=DAY,
-        grants_on_approve=False,
-        question="flow",
+        person_needed_for="flow",
     )
+
+
+def _unroutable(rule: Rule, call: Call, assessment: Assessment, agent: Agent) -> str | None:
+    """Such a call is denied, or an agent could pick the weaker approver."""
+    if mixes_approvers(rule, call, assessment, agent):
+        return "names approvers for only a part of this; send each command by itself"
+    if may_pass_ceiling(rule, call, assessment, agent):
+        return "picks approvers by a number; send it as one plain number"
+    return None
 
 
 def _floor(call: Call, assessment: Assessment) -> Risk:
@@ -115,7 +133,7 @@ def _rated(assessment: Assessment, risk: Risk, tool: str) -> Assessment:
     return replace(assessment, risk=risk, parts=parts, reasons=reasons)
 
 
-def _question(call: Call) -> str | None:
+def _person_needed_for(call: Call) -> str | None:
     if is_plan(call):
         return "plan"
     for key, cause in (("supersedes", "revision"), ("choices", "choices"), ("ask", "asked")):

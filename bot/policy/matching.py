@@ -16,7 +16,10 @@ from bot.risk.tools import command_argument
 
 
 def find_rule(call: Call, assessment: Assessment, agent: Agent) -> Rule | None:
-    """A `deny` wherever it stands, else the first match, less whatever it may not loosen."""
+    """A matching `deny` rule wins, wherever it is in the list. Otherwise the first match does.
+
+    A rule that matches only a part of the call applies without those of its settings that loosen.
+    """
     rules = [rule for rule in agent.rules if may_name(rule.server, rule.tool, call.server, call.tool)]
     if not rules:
         return None

@@ -12,7 +12,7 @@ from bot.risk.model import Risk, Scope
 
 Mode = Literal["auto", "manual", "plan", "execute"]
 
-_QUESTIONS = {
+_ALWAYS_ASKS = {
     "asked": "The agent asked for a person's answer (`context.ask`).",
     "plan": "A plan always goes to a person.",
     "flow": "A flow's run always goes to its approvers.",
@@ -25,7 +25,7 @@ _INSTEAD = "do not try it another way, but tell the user what you needed"
 
 @dataclass(frozen=True, slots=True)
 class AgentState:
-    """What people have said that bears on a call. Grants are those of its agent, tool and project."""
+    """What people have allowed, stopped or denied that bears on a call."""
 
     paused: bool = False
     turn_spent: bool = False
@@ -41,36 +41,30 @@ class Verdict:
     action: Literal["allow", "ask", "deny"]
     cause: str
     why: str  # for a denial, the note to the model
-    firm: bool = False  # nothing but a person's answer to this very request will do
+    requires_person: bool = False  # nothing but a person's answer to this very request will do
 
 
-def decide(evaluation: Evaluation, agent: Agent, standing: AgentState) -> Verdict:
+def decide(evaluation: Evaluation, agent: Agent, state: AgentState) -> Verdict:
     return (
-        _refusal(evaluation, agent, standing)
-        or _firm_question(evaluation)
-        or _permission(evaluation, agent, standing)
+        _refusal(evaluation, agent, state)
+        or _required_person(evaluation)
+        or _permission(evaluation, agent, state)
         or _by_settings(evaluation, agent)
     )
 
 
-def _refusal(evaluation: Evaluation, agent: Agent, standing: AgentState) -> Verdict | None:
+def _refusal(evaluation: Evaluation, agent: Agent, state: AgentState) -> Verdict | None:
     rule, assessment = evaluation.rule, evaluation.assessment
     if rule and rule.deny:
         said = f" ({rule.message})" if rule.message else ""
         cause, why = "rule", f"{_named(rule, evaluation)} denies this call{said}; {_INSTEAD}."
-    elif rule and evaluation.mixed:
-        cause = "rule"
-        why = (
-            f"{_named(rule, evaluation)} names approvers for only part of this; send each command by itself."
-        )
-    elif rule and evaluation.unbounded:
-        cause = "rule"
-        why = f"{_named(rule, evaluation)} picks approvers by a number; send it as one plain number."
-    elif standing.paused:
+    elif rule and evaluation.unroutable:
+        cause, why = "rule", f"{_named(rule, evaluation)} {evaluation.unroutable}."
+    elif state.paused:
         cause, why = "paused", f"A person has paused {agent.name}; {_STOP}."
-    elif standing.turn_spent:
+    elif state.turn_spent:
         cause, why = "turn_limit", f"This turn has used all the calls that `limits.turn` allows; {_STOP}."
-    elif standing.turn_ended:
+    elif state.turn_ended:
         cause, why = (
             "turn_ended",
             f"A person denied a request of this unattended turn, which ends it; {_STOP}.",
@@ -79,11 +73,11 @@ def _refusal(evaluation: Evaluation, agent: Agent, standing: AgentState) -> Verd
         cause, why = "trust", f"With `trust: 0` this agent may only read; {_INSTEAD}."
     elif agent.trust == 1 and not assessment.low_read and not is_note(assessment):
         cause, why = "trust", f"With `trust: 1` this agent may only read and keep its own notes; {_INSTEAD}."
-    elif standing.mode == "plan" and not assessment.low_read and evaluation.question != "plan":
+    elif state.mode == "plan" and not assessment.low_read and evaluation.person_needed_for != "plan":
         cause = "plan_mode"
         why = "Mode `plan` allows only reads; submit a plan with the `plan` tool and wait for its approval."
-    elif standing.denied_before is not None:
-        said = f" ({standing.denied_before})" if standing.denied_before else ""
+    elif state.denied_before is not None:
+        said = f" ({state.denied_before})" if state.denied_before else ""
         cause = "denied_before"
         why = f"A person denied this same call in the last 10 minutes{said}; change course or ask the user."
     else:
@@ -91,32 +85,32 @@ def _refusal(evaluation: Evaluation, agent: Agent, standing: AgentState) -> Verd
     return Verdict("deny", cause, why)
 
 
-def _firm_question(evaluation: Evaluation) -> Verdict | None:
+def _required_person(evaluation: Evaluation) -> Verdict | None:
     rule = evaluation.rule
-    if evaluation.assessment.risk is Risk.HIGH and evaluation.question != "flow":
+    if evaluation.assessment.risk is Risk.HIGH and evaluation.person_needed_for != "flow":
         cause, why = "high_risk", "High risk always asks."
-    elif evaluation.question:
-        cause, why = evaluation.question, _QUESTIONS[evaluation.question]
+    elif evaluation.person_needed_for:
+        cause, why = evaluation.person_needed_for, _ALWAYS_ASKS[evaluation.person_needed_for]
     elif rule and rule.approvers:
         cause, why = "rule", f"{_named(rule, evaluation)} names its own `approvers`, so it always asks."
     elif rule and rule.ask == "always":
         cause, why = "rule", f"{_named(rule, evaluation)} says `ask: always`."
     else:
         return None
-    return Verdict("ask", cause, why, firm=True)
+    return Verdict("ask", cause, why, requires_person=True)
 
 
-def _permission(evaluation: Evaluation, agent: Agent, standing: AgentState) -> Verdict | None:
-    alone = evaluation.quorum == 1  # one person's leave never stands in for a quorum
-    if alone and standing.mode in ("auto", "execute"):
-        return Verdict("allow", "mode", f"Mode `{standing.mode}` lets all but high risk run.")
+def _permission(evaluation: Evaluation, agent: Agent, state: AgentState) -> Verdict | None:
+    alone = evaluation.quorum == 1  # one person's grant or mode never stands in for a quorum
+    if alone and state.mode in ("auto", "execute"):
+        return Verdict("allow", "mode", f"Mode `{state.mode}` lets all but high risk run.")
     if evaluation.rule and evaluation.rule.ask == "never":
         return Verdict("allow", "rule", f"{_named(evaluation.rule, evaluation)} says `ask: never`.")
-    if not alone or standing.mode == "manual":
+    if not alone or state.mode == "manual":
         return None
-    if standing.granted and covers(standing.granted, evaluation.scopes):
+    if state.granted and covers(state.granted, evaluation.scopes):
         return Verdict("allow", "grant", "A person's grant covers it.")
-    if standing.approve_all and agent.grants:
+    if state.approve_all and agent.grants:
         return Verdict("allow", "approve_all", 'A person\'s "Approve all" covers it.')
     return None
 

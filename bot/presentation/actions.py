@@ -1,4 +1,4 @@
-"""What a person can answer to a request. Cards and the inbox offer these, and turn them into ballots."""
+"""What a person can answer to a request. Cards and the inbox offer these, and turn them into responses."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from bot.app import App
 from bot.overrides.changes import approve_all_lasts
 from bot.presentation.language import Gettext
 from bot.presentation.text import duration, quoted, tool_of, visible
+from bot.requests.kinds import kind_of
 from bot.requests.voting import Response, offers
 from storage.models import Choice, Request
 
@@ -40,7 +41,7 @@ def actions(_: Gettext, app: App, request: Request) -> list[list[Action]]:
         declared += deny if all(it.approves for it in terms.choices) else deny[1:]
         return [declared[start : start + 2] for start in range(0, len(declared), 2)]
 
-    approve = _("Approve and run") if terms.plan else _("Approve")
+    approve = _(kind_of(request).approve_label)
     if terms.grants_on_approve:
         approve = _("Approve for {time}").format(time=duration(_, terms.lasts))
     wider = []
@@ -51,7 +52,7 @@ def actions(_: Gettext, app: App, request: Request) -> list[list[Action]]:
     return [row for row in ([Action("approve", f"✅ {approve}", "approve"), *deny], wider) if row]
 
 
-def ballot_for(request: Request, action: str, response: Response) -> Response:
+def response_for(request: Request, action: str, response: Response) -> Response:
     """Fills in the choice. The action's name may be forged: the vote checks that it was on offer."""
     declared = {f"choice{index}": it.id for index, it in enumerate(request.terms.choices)}
     match action:

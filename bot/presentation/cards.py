@@ -14,6 +14,7 @@ from bot.presentation.layout import start_of
 from bot.presentation.post import Post, button
 from bot.presentation.status import MAX_MENTIONS, state_lines
 from bot.presentation.text import badge, display_name, duration, joined, plain, quoted
+from bot.requests import kinds
 from bot.requests.redaction import masked_body
 from bot.requests.submission import call_of
 from bot.requests.summary import as_text, base_name, place_of, question_of, shorten_path, task_of
@@ -48,7 +49,7 @@ def card(tx: Transaction, app: App, message: Message, _: Gettext) -> Post | None
     call = call_of(body)
     head = heading(_, request, place_of(call.context), "bold")
     summary = f"{plain([head])} · {quoted(request.terms.summary or request.tool).text}"
-    notes = list(explanation(_, request, call, body.get("agent_reasoning")))
+    notes = list(explanation(_, app, request, call, body.get("agent_reasoning")))
     origin = origin_of(_, request, call)
     rows = actions(_, app, request)
     buttons = tuple(tuple(button(message, *action) for action in row) for row in rows)
@@ -116,7 +117,7 @@ def whole_call(
     return blocks
 
 
-def explanation(_: Gettext, request: Request, call: Call, reasoning: str | None) -> Iterator[Line]:
+def explanation(_: Gettext, app: App, request: Request, call: Call, reasoning: str | None) -> Iterator[Line]:
     """Why it asks, and what an approval would bring with it."""
     terms = request.terms
     if is_elevated(call):
@@ -129,13 +130,9 @@ def explanation(_: Gettext, request: Request, call: Call, reasoning: str | None)
         yield line("📌 ", quoted(terms.message, 400))
     for said in dict.fromkeys(filter(None, (reasoning, layout.description_of(call)))):
         yield line(_("Agent says:"), " ", quoted(said, 500))
-    if terms.plan and terms.quorum == 1 and not request.session:
-        yield line(
-            _("Once approved, all its calls that name no conversation run for an hour, except high risk.")
-        )
-    elif terms.plan and terms.quorum == 1:
-        yield line(_("Once approved, this conversation runs all but high risk for an hour."))
-    if terms.coverable and terms.scopes and grant_needs_a_line(_, request):
+    if effect := kinds.kind_of(request).effect(app.config, request):
+        yield line(_(effect))
+    if terms.grant_eligible and terms.scopes and grant_needs_a_line(_, request):
         lead = (
             _("Approving also allows, for {time}:") if terms.grants_on_approve else _("To allow for {time}:")
         )

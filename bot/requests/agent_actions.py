@@ -1,32 +1,43 @@
-"""What an agent does with its own request: cancel it, spend its approval, report how the call went."""
+"""What an agent does with its own request: cancel it, consume its approval, report how the call went."""
 
 import hashlib
 
-from bot.access.permissions import owns
+from bot.access import tokens
+from bot.access.visibility import is_from_agent_of, owns
 from bot.app import App
 from bot.errors import ClientError, already_terminal, no_such_request
-from bot.requests import outbox
+from bot.overrides import state
+from bot.requests import outbox, recheck
 from bot.requests.resolve import cancel_if_pending
 from bot.requests.voting import note_of
 from bot.risk import personal
-from storage import audit, overrides, requests
+from storage import audit, requests
 from storage.engine.transaction import Transaction
 from storage.models import Request, Token
 
 
-def own_request(tx: Transaction, token: Token, request_id: str) -> Request:
+def own_request(
+    tx: Transaction, app: App, token: Token, request_id: str, *, to_cancel: bool = False
+) -> Request:
+    """Every action of an agent starts here, which checks its token."""
+    tokens.check(tx, app, token)
     request = requests.get(tx, request_id)
-    if request is None or not owns(token, request):
+    if request is None or not is_from_agent_of(token, request):
+        raise no_such_request()
+    if to_cancel and request.flow and token.person != request.requester:
+        raise ClientError("authorization", "not_submitter", "Only whoever submitted a run may withdraw it.")
+    if not owns(token, request):
         raise no_such_request()
     return request
 
 
-def cancel(tx: Transaction, app: App, request: Request) -> Request | ClientError:
+def cancel(tx: Transaction, app: App, token: Token, request_id: str) -> Request | ClientError:
+    request = own_request(tx, app, token, request_id, to_cancel=True)
     cancel_if_pending(tx, app, request, "agent")
     return request if request.status == "cancelled" else already_terminal(request)
 
 
-def consume(tx: Transaction, request: Request, key: str | None) -> Request:
+def consume(tx: Transaction, app: App, request: Request, key: str | None) -> Request:
     key = key and hashlib.sha256(key.encode()).hexdigest()  # it is the agent's text, and might be a secret
     if request.status != "approved":
         raise ClientError("conflict", "not_approved", f"The request is {request.status}, not approved.")
@@ -34,11 +45,14 @@ def consume(tx: Transaction, request: Request, key: str | None) -> Request:
         if key and key == request.consume_key:
             return request
         raise ClientError("conflict", "already_consumed", "The approval has already been spent.")
-    pauses = (it for it in overrides.of_agent(tx, request.agent) if it.kind == "pause")
-    if any(pause.created_at >= (request.decided_at or 0) for pause in pauses):
+    if state.is_paused_since_approval(tx, request):
         raise ClientError("conflict", "agent_paused", "A person has paused this agent since the approval.")
     if tx.now >= request.expires_at:
         raise ClientError("conflict", "approval_expired", "The approval was not spent in time. Ask again.")
+    if objection := recheck.objection_to_spending(tx, app, request):
+        raise ClientError(
+            "conflict", "policy_changed", f"The policy has changed since the approval. {objection}"
+        )
     requests.change(tx, request, consumed_at=max(tx.now, request.decided_at or 0), consume_key=key)
     audit.record(tx, "request.consumed", request.agent, request.number)
     mark_told(tx, request)
@@ -60,10 +74,11 @@ def report(tx: Transaction, request: Request, outcome: str, note: str | None) ->
     return request
 
 
-def redacted_note(app: App, agent: str, text: str | None) -> str | None:
+def redacted_note(app: App, token: Token, text: str | None) -> str | None:
+    tokens.check_holder(app, token)
     if text:
         app.check_masking()
-    return note_of(app, personal.scan(text)[0] if app.config.agents[agent].scan.pii else text)
+    return note_of(app, personal.scan(text)[0] if app.config.agents[token.subject].scan.pii else text)
 
 
 def is_untold(request: Request) -> bool:

@@ -1,37 +1,31 @@
 """What a new config means for the requests, messages and grants that were made under the old one."""
 
+from contextlib import suppress
 from functools import partial
 
 from bot.access.permissions import approvers_of
-from bot.app import SERVER, App
-from bot.config.model import Agent, Config
-from bot.overrides import changes
-from bot.overrides.state import LOOSENING
-from bot.requests.resolve import cancel_if_pending
-from storage import messages, requests
-from storage import overrides as stored_permits
+from bot.access.routing import routes
+from bot.app import App
+from bot.config.model import Config
+from bot.policy import Evaluation
+from bot.requests import leavers, recheck
+from bot.requests.resolve import cancel_if_pending, expire_if_late
+from storage import listing, messages, requests
 from storage.engine.transaction import Transaction
+from storage.errors import VaultError
 
-BATCH_SIZE = 500
-
-
-def routes(config: Config, agent: Agent) -> set[str]:
-    """Every channel that one of an agent's requests may go to."""
-    lists = [
-        agent.channels,
-        *(rule.channels for rule in agent.rules),
-        *(it.channels for it in agent.escalate),
-    ]
-    return {
-        name for names in [*lists, *(it.channels for it in config.flows.values())] for name in names or ()
-    }
+BATCH_SIZE = 100
+MAX_BATCH_BYTES = 4 * 1024 * 1024
 
 
 async def follow_config(app: App) -> None:
+    await app.db.write(lambda tx: leavers.follow_config(tx, app))
     await app.db.write(lambda tx: _readdress(tx, app.config))
-    await app.db.write(lambda tx: _revoke_for_leavers(tx, app.config))
-    for numbers in await app.db.read(partial(_stranded, config=app.config)):
-        await app.db.write(partial(_cancel, app=app, numbers=numbers), bulk=True)
+    after = 0
+    # Judged on a reader's thread, since ten thousand waiting requests would hold up every tap.
+    while batch := await app.db.read(partial(_judge_outdated, app=app, after=after)):
+        await app.db.write(partial(_apply, app=app, batch=batch), bulk=True)
+        after = max(batch)
 
 
 def _readdress(tx: Transaction, config: Config) -> None:
@@ -44,25 +38,25 @@ def _readdress(tx: Transaction, config: Config) -> None:
             messages.readdress(tx, unsent, place)
 
 
-def _revoke_for_leavers(tx: Transaction, config: Config) -> None:
-    """Or another agent of the same name would inherit them."""
-    for permit in stored_permits.live(tx):
-        if permit.agent not in config.agents and (
-            permit.kind in ("grant", "approve_all") or permit.mode in LOOSENING
-        ):
-            changes.revoke(tx, permit, SERVER)
+def _judge_outdated(tx: Transaction, app: App, after: int) -> dict[int, Evaluation | None]:
+    batch: dict[int, Evaluation | None] = {}
+    size = 0
+    for request in listing.pending(tx, listing.Filter(after=after)):
+        if recheck.is_outdated(app, request):
+            with suppress(VaultError):  # then it is judged when someone answers it
+                batch[request.number] = recheck.evaluate_again(tx, app, request)
+            size += requests.size_of(tx, request.number)
+        if len(batch) == BATCH_SIZE or (batch and size > MAX_BATCH_BYTES):
+            break
+    return batch
 
 
-def _stranded(tx: Transaction, config: Config) -> list[list[int]]:
-    """The pending requests that nobody is left to decide, in batches."""
-    batches, after = [], 0
-    while found := requests.find(tx, requests.Filter("pending", after=after), BATCH_SIZE, oldest_first=True):
-        batches.append([it.number for it in found if not approvers_of(config, it).approvers])
-        after = found[-1].number
-    return [batch for batch in batches if batch]
-
-
-def _cancel(tx: Transaction, app: App, numbers: list[int]) -> None:
-    for request in filter(None, (requests.get(tx, number) for number in numbers)):
-        note = "Its agent, flow or approvers were taken out of the config."
-        cancel_if_pending(tx, app, request, "config", note)
+def _apply(tx: Transaction, app: App, batch: dict[int, Evaluation | None]) -> None:
+    for number, evaluation in batch.items():
+        request = requests.get(tx, number)
+        assert request
+        expire_if_late(tx, app, request)
+        if request.status == "pending":
+            recheck.apply(tx, app, request, evaluation)
+        if not approvers_of(app.config, request).approvers:
+            cancel_if_pending(tx, app, request, "config", "Its approvers were taken out of the config.")

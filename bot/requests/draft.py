@@ -6,15 +6,20 @@ import uuid
 from dataclasses import dataclass
 from typing import Any
 
+from msgspec.structs import replace
+
 from bot import exact_json
-from bot.access.permissions import rule_key
+from bot.access import tokens
 from bot.app import App
-from bot.config.model import Agent, Flow
+from bot.config.model import Agent, Config
 from bot.errors import invalid
-from bot.policy import Evaluation, evaluate
+from bot.policy import Evaluation
+from bot.requests.kinds import APPROVAL, FLOW_RUN, PLAN
+from bot.requests.kinds.approval import Approval
 from bot.requests.redaction import RedactedSubmission
 from bot.requests.submission import Context, Submission, call_of, choices_of, shaped
 from bot.requests.summary import shorten, summarise
+from bot.risk.tools import is_plan
 from storage.models import Choice, Request, Terms, Token
 
 # A grant is offered only where a card can say all that it would cover.
@@ -38,8 +43,10 @@ class Draft:
     digests: list[str]
 
 
-def prepare(app: App, token: Token, content: bytes, key: str | None, flow: Flow | None) -> Draft:
+def prepare(app: App, token: Token, content: bytes, key: str | None, kind: Approval | None = None) -> Draft:
+    """Without a `kind` it is a tool call, which may be a plan."""
     config = app.config
+    tokens.check_holder(app, token)
     agent = config.agents[token.subject]
     text = exact_json.decode(content)
     body = exact_json.parse(text)
@@ -47,7 +54,9 @@ def prepare(app: App, token: Token, content: bytes, key: str | None, flow: Flow 
     context = submission.context or _NO_CONTEXT
     choices = choices_of(context)
     call = call_of(body)
-    evaluation = evaluate(call, agent, flow)
+    kind = kind or (PLAN if is_plan(call) else APPROVAL)
+    evaluation = kind.evaluate(config, agent, call)
+    flow = config.flows[call.tool] if kind is FLOW_RUN else None
     assessment = evaluation.assessment
     redacted = RedactedSubmission(app, text, body, pii=agent.scan.pii)
 
@@ -76,13 +85,7 @@ def prepare(app: App, token: Token, content: bytes, key: str | None, flow: Flow 
         turn=redacted.name(context.turn_id),
         project=redacted.name(assessment.project),
         personal=redacted.personal,
-        rule=rule_key(evaluation.rule) if evaluation.rule else None,
-        approvers=evaluation.approvers if evaluation.own_approvers else (),
-        channels=tuple(name for name in evaluation.channels if config.channels[name].cards),
-        quorum=evaluation.quorum,
-        message=evaluation.message,
         choices=_shown(choices, redacted),
-        plan=evaluation.question == "plan",
         scopes=scopes,
         lasts=evaluation.lasts if scopes else 0,
         grants_on_approve=evaluation.grants_on_approve and bool(scopes),
@@ -102,16 +105,30 @@ def prepare(app: App, token: Token, content: bytes, key: str | None, flow: Flow 
         asked=False,
         unattended=unattended,
         delegated=len(context.path or ()) > 1 or "delegation" in assessment.categories,
-        terms=terms,
+        terms=routed(terms, evaluation, config),
         created_at=0,
         deadline_at=0,
         status="pending",
         cause="",
+        kind=kind.name,
     )
     replay_key = key and "replay:" + _hash(agent.name, token.instance, token.person, request.flow, key)
     sealed = redacted.sealed(request.id)
     return Draft(
         request, agent, evaluation, body, redacted, sealed, wait, context.supersedes, replay_key, digests
+    )
+
+
+def routed(terms: Terms, evaluation: Evaluation, config: Config) -> Terms:
+    """The terms, with who is asked and where under this config."""
+    return replace(
+        terms,
+        checked=config.revision,
+        rule=evaluation.rule.id if evaluation.rule else None,
+        approvers=evaluation.approvers if evaluation.own_approvers else (),
+        channels=tuple(name for name in evaluation.channels if config.channels[name].cards),
+        quorum=evaluation.quorum,
+        message=evaluation.message,
     )
 
 

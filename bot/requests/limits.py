@@ -44,7 +44,15 @@ def admit(tx: Transaction, agent: Agent, request: Request, *, replaces: bool) ->
         raise _too_many(agent, setting, wait)
     for limit in limits:
         rate_limits.record(tx, limit.key, limit.windows)
-    kv.add(tx, pending_key(agent.name))
+
+
+def hold(tx: Transaction, agent: str) -> None:
+    """Counts one more pending request."""
+    kv.add(tx, pending_key(agent))
+
+
+def release(tx: Transaction, agent: str) -> None:
+    kv.add(tx, pending_key(agent), -1)
 
 
 def use(tx: Transaction, agent: Agent) -> list[Use]:

@@ -1,4 +1,4 @@
-"""Owing messages and webhooks, in the transaction that causes them."""
+"""Queues messages and webhooks, in the transaction that causes them."""
 
 import secrets
 import uuid
@@ -7,6 +7,9 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from bot.access import roles
+from bot.access.actors import Actor
+from bot.app import App
 from bot.config.model import DAY, Channel, Config
 from storage import audit, messages, requests, webhooks
 from storage.engine.transaction import Transaction
@@ -87,11 +90,12 @@ def enqueue_webhook(tx: Transaction, request: Request, target: str) -> None:
     webhooks.add(tx, Webhook(str(uuid.uuid4()), request.number, target, tx.now, give_up_at, due_at=tx.now))
 
 
-def resend_webhooks(tx: Transaction, request: Request, actor: str) -> int:
+def resend_webhooks(tx: Transaction, app: App, actor: Actor, request: Request) -> int:
     """Sends a request's webhooks again under the same ids, and says how many it has."""
+    roles.require(tx, app, actor, roles.can_resend(app, request, actor.name))
     found = webhooks.of_request(tx, request.number)
     for webhook in found:
         webhooks.change(tx, webhook, due_at=tx.now, attempts=0, give_up_at=tx.now + WEBHOOK_RETRY_PERIOD)
-        audit.record(tx, "webhook.resent", actor, request.number, webhook=webhook.id)
+        audit.record(tx, "webhook.resent", actor.name, request.number, webhook=webhook.id)
         tx.signal("webhooks", webhook.target)
     return len(found)

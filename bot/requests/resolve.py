@@ -2,13 +2,14 @@
 
 from typing import Any
 
+from bot.access.actors import Actor
 from bot.app import SERVER, App
+from bot.overrides import state
 from bot.requests import limits, outbox
-from storage import audit, kv, messages, requests, stats
+from bot.requests.kinds import kind_of
+from storage import audit, instances, messages, requests, stats
 from storage.engine.transaction import Transaction
 from storage.models import Request, Status
-
-TRIAL = "nodgate:trial"  # the instance of a test card, which no agent asked for
 
 
 def resolve(
@@ -18,40 +19,43 @@ def resolve(
     status: Status,
     cause: str,
     *,
-    by: str | None = None,
+    by: Actor | None = None,
     note: str | None = None,
     tapped: str | None = None,
     **also: Any,
 ) -> None:
+    """`by` is the person who decided. `also` names other columns to change in the same statement."""
+    kind, person = kind_of(request), by.name if by else None
     now = max(tx.now, request.created_at)  # replicas' clocks differ
-    flow = app.config.flows.get(request.flow or "")
-    runs_flow = status == "approved" and flow and flow.webhook
-    if runs_flow:
+    if status == "approved" and kind.is_spent_by_approval(app.config, request):
         also["consumed_at"] = now
-    ending = {"status": status, "cause": cause, "decided_at": now, "decided_by": by, "note": note}
+    ending = {"status": status, "cause": cause, "decided_at": now, "decided_by": person, "note": note}
     requests.change(tx, request, **ending, next_at=None, **also)
-    kv.add(tx, limits.pending_key(request.agent), -1)
+    limits.release(tx, request.agent)
     vote = request.deciding_vote
-    actor = by or (request.agent if status == "cancelled" else SERVER)
+    actor = person or (request.agent if status == "cancelled" else SERVER)
     audit.record(
         tx, f"request.{status}", actor, request.number, cause=cause, choice=vote and vote.choice, note=note
     )
     tx.signal("request", request.id)
     outbox.refresh_cards(tx, request, tapped)
-    if runs_flow:
-        outbox.enqueue_webhook(tx, request, f"flow:{request.flow}")
+    if status == "approved":
+        state.remember_approval(tx, request)
+    elif status == "denied" and by:
+        state.remember_denial(tx, request)
+    kind.ended(tx, app, request, by)
     record_ending(tx, app, request)
 
 
 def record_ending(tx: Transaction, app: App, request: Request) -> None:
     """What follows every ending, also one that came at once."""
-    if request.instance == TRIAL:
+    if not kind_of(request).is_agents_work:
         return
     stats.count(tx, request)
     agent = app.config.agents.get(request.agent)
     if request.asked and agent and agent.webhook:
         outbox.enqueue_webhook(tx, request, f"agent:{request.agent}")
-    if request.instance and kv.get(tx, f"receiver:{request.instance}"):
+    if request.instance and instances.has_receiver(tx, request.instance):
         outbox.enqueue_webhook(tx, request, f"instance:{request.instance}")
 
 

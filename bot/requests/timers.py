@@ -1,9 +1,9 @@
 """What time does to a pending request: reminders, escalations and expiry. Each fires once."""
 
+from bot.access.routing import routes
 from bot.app import SERVER, App
 from bot.config.model import Agent
 from bot.requests import outbox
-from bot.requests.config_reload import routes
 from bot.requests.resolve import expire_if_late
 from storage import audit, messages, requests
 from storage.engine.transaction import Transaction

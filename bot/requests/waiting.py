@@ -16,14 +16,17 @@ async def wait_for_end(app: App, token: Token, request_id: str, seconds: float) 
     waiting = seconds > 0
 
     def look(tx: Transaction) -> tuple[Request, str] | None:
-        request = own_request(tx, token, request_id)
+        request = own_request(tx, app, token, request_id)
         if request.status == "pending" and waiting and app.db.serving:
             return None
         return request, original_text(tx, app, request)
 
     until = asyncio.get_running_loop().time() + seconds
     # Watch first and look second, or a decision between the two would be missed.
-    with app.db.signals.watch("request", lambda _: changed.set(), request_id):
+    with (
+        app.db.signals.watch("request", lambda _: changed.set(), request_id),
+        app.db.signals.watch("tokens", lambda _: changed.set(), token.id),
+    ):
         while not (found := await app.db.read_on_loop(look)):
             with suppress(TimeoutError):
                 async with asyncio.timeout_at(until):

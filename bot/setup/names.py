@@ -4,16 +4,15 @@ import time
 from collections.abc import Collection
 from typing import Any
 
-from bot.access import tokens
-from bot.app import OPERATOR, App
+from bot.app import App
 from bot.config import changes
 from bot.config.changes import Change
 from bot.config.load import load_config
 from bot.config.model import Config
 from bot.errors import invalid
+from bot.requests import leavers
 from bot.setup import servers
 from storage import overrides, revisions
-from storage import tokens as stored
 from storage.engine.transaction import Transaction
 from storage.heartbeats import SILENCE
 
@@ -22,7 +21,7 @@ RELOAD_TIME = 2
 
 def add_person(app: App, name: str) -> None:
     _check_new(name, app.config.people)
-    app.db.write_now(lambda tx: _revoke_tokens(tx, name, ("person", "login", "session", "pairing")))
+    app.db.write_now(lambda tx: leavers.follow_config(tx, app))
     app.config = changes.make(
         app.settings.config, lambda config: [] if name in config.people else [Change(("people", name), {})]
     )
@@ -36,9 +35,9 @@ def add_agent(app: App, name: str, keys: dict[str, Any]) -> None:
         return [Change(("agents", name), keys)]
 
     def forget(tx: Transaction) -> None:
-        _revoke_tokens(tx, name, ("agent", "provisioner"))
-        for permit in overrides.of_agent(tx, name):
-            overrides.remove(tx, permit)
+        leavers.follow_config(tx, app)
+        for override in overrides.of_agent(tx, name):  # an earlier holder's pause or mode
+            overrides.remove(tx, override)
 
     plan(app.config)
     app.db.write_now(forget)
@@ -64,10 +63,3 @@ def _check_new(name: str, names: Collection[str]) -> None:
     for other in names:
         if other.casefold() == name.casefold():
             raise invalid(f"The config has {other}. Write it the same way, or choose another name.")
-
-
-def _revoke_tokens(tx: Transaction, name: str, kinds: Collection[str]) -> None:
-    """Those of an earlier bearer of the name, which would otherwise work again."""
-    for token in stored.live(tx, kinds):
-        if token.subject == name:
-            tokens.revoke(tx, token, OPERATOR)

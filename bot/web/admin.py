@@ -52,17 +52,17 @@ async def admin(visit: Visit) -> web.Response:
 @routes.post("/admin/vault/set")
 @signed_in
 async def set_secret(visit: Visit) -> web.Response:
-    app, scope, value = visit.app, await _own_scope(visit), visit.fields.get("value", "")
+    app, scope, value = visit.app, await _scope(visit), visit.fields.get("value", "")
     name = visit.choice("name", OWN_SECRETS) or ""
-    await app.db.write(lambda tx: vault_entries.set_secret(tx, app, name, scope, value, visit.person))
+    await app.db.write(lambda tx: vault_entries.set_secret(tx, app, name, scope, value, visit.actor))
     return visit.redirect("/admin")
 
 
 @routes.post("/admin/vault/remove")
 @signed_in
 async def remove_secret(visit: Visit) -> web.Response:
-    app, scope, name = visit.app, await _own_scope(visit), visit.fields.get("name", "")
-    await app.db.write(lambda tx: vault_entries.remove_secret(tx, app, name, scope, visit.person))
+    app, scope, name = visit.app, await _scope(visit), visit.fields.get("name", "")
+    await app.db.write(lambda tx: vault_entries.remove_secret(tx, app, name, scope, visit.actor))
     return visit.redirect("/admin")
 
 
@@ -72,12 +72,7 @@ async def unlock(visit: Visit) -> web.Response:
     app, passphrase = visit.app, visit.fields.get("passphrase", "").strip()
     visit.require(roles.is_admin(app.config, visit.person))
     stretched = await app.db.read(lambda tx: app.vault.stretch(tx, passphrase))
-
-    def unit(tx: Transaction) -> None:
-        app.vault.unlock(tx, stretched)
-        audit.record(tx, "vault.unlocked", visit.person)
-
-    await app.db.write(unit)
+    await app.db.write(lambda tx: vault_entries.unlock(tx, app, stretched, visit.actor))
     await app.db.read(app.load_vault)  # now, or the next page might still have the banner
     return visit.redirect("/admin")
 
@@ -116,9 +111,8 @@ async def download(visit: Visit) -> web.StreamResponse:
     return response
 
 
-async def _own_scope(visit: Visit) -> str:
+async def _scope(visit: Visit) -> str:
     app, scope = visit.app, visit.fields.get("scope", SHARED)
     if agent := app.config.agents.get(scope):
         await app.membership.refresh(app.config, agent.owners)
-    visit.require(scope in roles.vault_scopes(app, visit.person))
     return scope

@@ -10,16 +10,14 @@ from bot.access.permissions import can_grant
 from bot.access.roles import can_manage_agent
 from bot.config.model import DAY, HOUR, MINUTE, Agent
 from bot.overrides import changes, conversations
-from bot.overrides.state import LOOSENING
 from bot.policy import effective
 from bot.requests import limits
 from bot.web.layout import page
 from bot.web.middleware import signed_in
 from bot.web.request_context import Visit
-from storage import overrides as stored_permits
-from storage import requests
+from storage import overrides, requests
 from storage.engine.transaction import Transaction
-from storage.models import Mode
+from storage.models import LOOSENING, Mode
 from storage.reports import history
 
 MAX_TOOLS = 30
@@ -44,14 +42,14 @@ async def agents(visit: Visit) -> web.Response:
     agent = app.config.agents[name]
 
     def load(tx: Transaction) -> dict[str, Any]:
-        said = stored_permits.of_agent(tx, name)
+        given = overrides.of_agent(tx, name)
         return {
             "agent": agent,
             "agents": names,
             "steers": can_manage_agent(app, name, visit.person),
-            "pause": next((it for it in said if it.kind == "pause"), None),
-            "grants": [it for it in said if it.kind in ("grant", "approve_all")],
-            "modes": [it for it in said if it.kind == "mode"],
+            "pause": overrides.pause_of(tx, name),
+            "grants": [it for it in given if it.kind in ("grant", "approve_all")],
+            "modes": [it for it in given if it.kind == "mode"],
             "whole_mode": conversations.mode_of_agent(tx, name),
             "conversations": [
                 (it, conversations.mode_of(tx, app, it), can_grant(app, it, visit.person))
@@ -68,24 +66,24 @@ async def agents(visit: Visit) -> web.Response:
 @routes.post("/agents/pause")
 @signed_in
 async def pause(visit: Visit) -> web.Response:
-    return await _steer(visit, lambda tx, agent: changes.pause(tx, agent, visit.person))
+    return await _change(visit, lambda tx, agent: changes.pause(tx, visit.app, visit.actor, agent))
 
 
 @routes.post("/agents/resume")
 @signed_in
 async def resume(visit: Visit) -> web.Response:
-    return await _steer(visit, lambda tx, agent: changes.resume(tx, agent, visit.person))
+    return await _change(visit, lambda tx, agent: changes.resume(tx, visit.app, visit.actor, agent))
 
 
 @routes.post("/agents/revoke")
 @signed_in
 async def revoke(visit: Visit) -> web.Response:
     def change(tx: Transaction, agent: str) -> None:
-        for permit in stored_permits.of_agent(tx, agent):
-            if permit.id == visit.number("permit"):
-                changes.revoke(tx, permit, visit.person)
+        for override in overrides.of_agent(tx, agent):
+            if override.id == visit.number("permit"):
+                changes.revoke(tx, visit.app, visit.actor, override)
 
-    return await _steer(visit, change)
+    return await _change(visit, change)
 
 
 @routes.post("/agents/mode")
@@ -100,20 +98,20 @@ async def set_mode(visit: Visit) -> web.Response:
         conversation = None if number is None else requests.get(tx, number)
         if (number is not None or mode in LOOSENING) and not (conversation and conversation.agent == agent):
             raise visit.bad("conversation")
-        if conversation and mode in LOOSENING:
-            visit.require(can_grant(visit.app, conversation, visit.person))
-        changes.set_mode(tx, agent, visit.person, mode, conversation, LASTS[lasts] if lasts else None)
+        changes.set_mode(
+            tx, visit.app, visit.actor, agent, mode, conversation, LASTS[lasts] if lasts else None
+        )
 
-    return await _steer(visit, change)
+    return await _change(visit, change)
 
 
-async def _steer(visit: Visit, change: Callable[[Transaction, str], None]) -> web.Response:
+async def _change(visit: Visit, change: Callable[[Transaction, str], object]) -> web.Response:
     app, config, agent = visit.app, visit.app.config, visit.fields.get("agent", "")
     if agent in config.agents:
         await app.membership.refresh(config, config.agents[agent].approvers)
 
     def unit(tx: Transaction) -> None:
-        visit.require(can_manage_agent(app, agent, visit.person))
+        roles.require_manager(tx, app, visit.actor, agent)
         change(tx, agent)
 
     await app.db.write(unit)

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from adapters.content import Block, Code, Line, line
-from bot.access.permissions import can_decide, can_see, is_self_approval
+from bot.access.permissions import can_decide, is_self_approval
+from bot.access.visibility import can_see
 from bot.errors import ClientError
 from bot.presentation import cards
 from bot.presentation.actions import Action, actions
@@ -44,7 +45,7 @@ class Card:
 def seen_request(tx: Transaction, visit: Visit) -> Request:
     """The one in the address. One that a person may not see does not exist for them."""
     request = requests.get(tx, int(visit.http.match_info["number"]))
-    if request is None or not can_see(visit.app, request, visit.person):
+    if request is None or not can_see(visit.app, request, visit.actor):
         raise ClientError("not_found", "request_not_found", visit._("There is no such request."))
     return request
 
@@ -63,14 +64,14 @@ def card_of(tx: Transaction, visit: Visit, request: Request, *, in_list: bool) -
         call = call_of(body)
         place = place_of(call.context)
         title, *blocks = cards.whole_call(tx, app, request, call, _)
-        notes = list(cards.explanation(_, request, call, body.get("agent_reasoning")))
+        notes = list(cards.explanation(_, app, request, call, body.get("agent_reasoning")))
         if origin := cards.origin_of(_, request, call):
             notes.append(line(*origin))
 
     rows, restriction = actions(_, app, request), None
     if rows and not can_decide(app, request, visit.person):
         rows, restriction = [], _("You are not an approver of this request.")
-    elif rows and is_self_approval(app.config.agents[request.agent], request.requester, visit.person):
+    elif rows and is_self_approval(app.config, request, visit.person):
         restriction = _("Someone else must approve your own request.")
     if restriction or long:
         rows = [[it for row in rows for it in row if it.style == "deny" or it.name == "reason"]]

@@ -10,8 +10,8 @@ from bot.web.layout import page, search
 from bot.web.middleware import signed_in
 from bot.web.request_context import Visit
 from storage.engine.transaction import Transaction
+from storage.listing import Trait
 from storage.models import Status
-from storage.reports.history import Trait
 
 ROWS = 50
 

@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 
 from aiohttp import web
 
-from bot.access import roles
-from bot.access.permissions import agents_of, can_see, sees_all
+from bot.access import roles, visibility
+from bot.access.permissions import sees_all
 from bot.requests import limits
 from bot.web.rendering import html, render
 from bot.web.request_context import Visit
 from storage import heartbeats, overrides
 from storage.engine.transaction import Transaction
+from storage.listing import Filter, Page
 from storage.models import Request
-from storage.reports import history
 
 MAX_COUNTED = 99
 
@@ -46,13 +46,8 @@ async def page(visit: Visit, template: str, load: Callable[[Transaction], dict[s
     return html(await app.db.read(unit))
 
 
-def search(tx: Transaction, visit: Visit, limit: int, agent: str | None = None, **where: Any) -> history.Page:
-    """Among the requests that this person may see."""
-    app, person = visit.app, visit.person
-    agents = None if agent is None else [agent]
-    if not sees_all(app.config, person):
-        agents = [name for name in agents_of(app, person) if agent in (None, name)]
-    return history.find(tx, history.Search(agents, **where), limit, lambda it: can_see(app, it, person))
+def search(tx: Transaction, visit: Visit, limit: int, agent: str | None = None, **where: Any) -> Page:
+    return visibility.page(tx, visit.app, visit.actor, Filter([agent] if agent else None, **where), limit)
 
 
 def waiting(tx: Transaction, visit: Visit) -> Waiting:

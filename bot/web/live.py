@@ -8,7 +8,7 @@ from typing import Any
 from aiohttp import web
 from aiohttp_sse import sse_response
 
-from bot.access.permissions import can_see
+from bot.access.visibility import can_see
 from bot.errors import ClientError
 from bot.web import timeline
 from bot.web.cards import State, card_of, state_of
@@ -84,7 +84,7 @@ class Screen:
     def _changed(self, tx: Transaction) -> list[dict[str, Any]]:
         visit, changed = self._visit, []
         found = history.numbered(tx, self._cards) if self._cards else []
-        seen = {it.number: state_of(visit, it) for it in found if can_see(visit.app, it, visit.person)}
+        seen = {it.number: state_of(visit, it) for it in found if can_see(visit.app, it, visit.actor)}
         for number, before in list(self._cards.items()):
             state = self._cards[number] = seen.get(number)
             status = state.request.status if state else "gone"

@@ -9,6 +9,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from bot.access import sign_in
+from bot.access.actors import NotAllowed
 from bot.agent.credentials import is_loopback
 from bot.errors import ClientError, invalid
 from bot.web.rendering import html, render
@@ -137,6 +138,8 @@ def _forged(visit: Visit) -> ClientError:
 def _error_page(visit: Visit, error: Exception) -> web.Response:
     _ = visit._
     match error:
+        case NotAllowed():
+            return _error_page(visit, ClientError(error.kind, error.code, _(str(error))))
         case ClientError(kind="authentication") | ClientError(code="wrong_token"):
             return html(render(visit, "signed_out.html"), 401)
         case ClientError():

@@ -5,7 +5,7 @@ from typing import Any
 from aiohttp import web
 
 from bot.errors import ClientError
-from bot.presentation.actions import ballot_for
+from bot.presentation.actions import response_for
 from bot.presentation.toasts import answer
 from bot.requests.voting import MAX_NOTE_LENGTH, Response, respond
 from bot.web.cards import NUMBER, card_of, seen_request, state_of
@@ -43,9 +43,9 @@ async def decision(visit: Visit) -> web.Response:
             raise visit.bad(name)
     if len(fields.get("note", "")) > MAX_NOTE_LENGTH:
         raise visit.bad("note")
-    response = Response(visit.person, "", "inbox", fields.get("note"), fields["digest"])
+    response = Response(visit.actor, "", fields.get("note"), fields["digest"])
     try:
-        counted = await respond(app, request.number, ballot_for(request, fields["action"], response))
+        counted = await respond(app, request.number, response_for(request, fields["action"], response))
     except ClientError as refusal:
         raise ClientError(refusal.kind, refusal.code, answer(visit._, app, refusal).text) from None
     if visit.http.headers.get("Accept") != "application/json":

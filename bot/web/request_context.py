@@ -9,6 +9,7 @@ from urllib.parse import urlencode, urlsplit
 from aiohttp import web
 
 from bot.access import tokens
+from bot.access.actors import Actor
 from bot.app import App
 from bot.config.model import Language
 from bot.errors import ClientError, invalid
@@ -42,6 +43,10 @@ class Visit:
     async def authenticate(self) -> None:
         self.session = await tokens.authenticate(self.app, self._session_text, "session")
         self.person = self.session.subject
+
+    @property
+    def actor(self) -> Actor:
+        return Actor.with_token(self.session)
 
     @property
     def csrf(self) -> str:

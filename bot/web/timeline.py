@@ -81,7 +81,7 @@ async def timeline(visit: Visit) -> web.Response:
             "claims": list(layout.fields(claims | (body.get("context") or {}))),
             "steps": [_step(visit, event) for event in events],
             "cut_short": len(events) == MAX_EVENTS,
-            "delivery": serializers.details(tx, visit.app, request)["delivery"],
+            "delivery": serializers.details(tx, visit.app, request).delivery,
             "may_resend": roles.can_resend(visit.app, request, visit.person),
             "stamp": stamp_of(tx, visit, request.number),
         }
@@ -94,8 +94,7 @@ async def timeline(visit: Visit) -> web.Response:
 async def resend(visit: Visit) -> web.Response:
     def unit(tx: Transaction) -> int:
         request = seen_request(tx, visit)
-        visit.require(roles.can_resend(visit.app, request, visit.person))
-        outbox.resend_webhooks(tx, request, visit.person)
+        outbox.resend_webhooks(tx, visit.app, visit.actor, request)
         return request.number
 
     return visit.redirect(f"/requests/{await visit.app.db.write(unit)}")

@@ -15,7 +15,7 @@ _r = requests.c
 def latest(tx: Transaction, agent: str, since: float, limit: int) -> list[Request]:
     """The latest request of each conversation, newest first."""
     last = (
-        select(_r.number, _r.token, _r.session, _r.flow, _r.created_at)
+        select(_r.number, _r.token, _r.session, _r.kind, _r.created_at)
         .where(_r.agent == agent)
         .order_by(_r.number.desc())
         .limit(LOOK_BACK)
@@ -24,7 +24,7 @@ def latest(tx: Transaction, agent: str, since: float, limit: int) -> list[Reques
     )
     numbers = (
         select(func.max(last.number))
-        .where(last.flow.is_(None), last.created_at >= since)
+        .where(last.kind.in_(("approval", "plan")), last.created_at >= since)
         .group_by(last.token, last.session)
     )
     query = select(requests).where(_r.number.in_(numbers)).order_by(_r.number.desc()).limit(limit)

@@ -42,7 +42,7 @@ class Glimpse(NamedTuple):
     status: str
     cause: str
     consumed_at: float | None
-    instance: str | None
+    kind: str
 
 
 class Found(NamedTuple):
@@ -77,12 +77,6 @@ def tools_seen(tx: Transaction, agent: str) -> dict[tuple[str | None, str], int]
     return seen
 
 
-def waiting(tx: Transaction, agents: Collection[str], most: int) -> list[Request]:
-    """Oldest first."""
-    query = select(requests).where(_r.status == "pending", _among(agents), _r.deadline_at > tx.now)
-    return stored_requests.rows(tx, query.order_by(_r.number).limit(most))
-
-
 def answered(tx: Transaction, search: Search, wanted: Callable[[Glimpse], bool]) -> Found:
     """Among the requests that a person decided, latest first."""
     return _found(
@@ -115,7 +109,7 @@ def _among(agents: Collection[str]) -> ColumnElement[bool]:
 
 
 def _latest(tx: Transaction, at: ColumnElement[float], kind: ColumnElement[bool]) -> list[Glimpse]:
-    query = select(_r.number, at, _r.agent, _r.risk, _r.status, _r.cause, _r.consumed_at, _r.instance)
+    query = select(_r.number, at, _r.agent, _r.risk, _r.status, _r.cause, _r.consumed_at, _r.kind)
     return list(map(Glimpse._make, tx.execute(query.where(kind).order_by(at.desc()).limit(WINDOW)).all()))
 
 

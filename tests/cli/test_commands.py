@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from bot.access.actors import Actor
 from bot.overrides import changes
 from storage import requests
 
@@ -15,11 +16,11 @@ async def give(nodgate):
     await nodgate.start(agents={"other": {"approvers": ["ana"]}})
     npm, turn = await nodgate.ask("npm install"), await nodgate.ask("make", turn_id="t1")
 
-    def unit(tx, _):
-        changes.grant(tx, requests.get(tx, npm.number), "ana")
-        changes.approve_all(tx, requests.get(tx, turn.number), "ben")
-        changes.pause(tx, "other", "ana")
-        changes.set_mode(tx, "other", "ana", "plan")
+    def unit(tx, app):
+        changes.grant(tx, app, Actor("ana", "api"), requests.get(tx, npm.number))
+        changes.approve_all(tx, app, Actor("ben", "api"), requests.get(tx, turn.number))
+        changes.pause(tx, app, Actor("ana", "api"), "other")
+        changes.set_mode(tx, app, Actor("ana", "api"), "other", "plan")
 
     nodgate.write(unit)
 

@@ -90,7 +90,7 @@ def test_no_setting_grant_mode_or_hint_lets_a_high_call_through(call, context, a
     verdict = decide(
         reviewed, agent, AgentState(mode=standing.mode, approve_all=standing.approve_all, granted=granted)
     )
-    assert verdict.action == "deny" or (verdict.action, verdict.firm) == ("ask", True)
+    assert verdict.action == "deny" or (verdict.action, verdict.requires_person) == ("ask", True)
     assert (reviewed.scopes, reviewed.grants_on_approve) == ((), False)
 
 

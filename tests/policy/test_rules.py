@@ -246,7 +246,9 @@ def test_a_tool_is_its_server_and_its_name(gate, names, server, tool, loosens, t
 def test_a_deny_wins_wherever_it_stands_and_otherwise_the_first_match(gate):
     assert gate(rules=["tool: a*, ask: never", "tool: act, deny: true"]).says(("act", {})) == "deny rule"
     assert gate(rules=["tool: a*, ask: never", "tool: act, ask: always"]).says(("act", {})) == "allow rule"
-    assert not gate(rules=["tool: a*, ask: once", "tool: act, ask: always"]).verdict(("act", {})).firm
+    assert (
+        not gate(rules=["tool: a*, ask: once", "tool: act, ask: always"]).verdict(("act", {})).requires_person
+    )
 
 
 def test_a_rule_about_one_command_does_not_hide_a_stricter_rule_about_another(gate):
@@ -324,4 +326,4 @@ def test_a_rule_with_its_own_approvers_always_asks_them_in_its_channels(gate):
     reviewed = routed.evaluate(call)
     assert (reviewed.approvers, reviewed.channels, reviewed.quorum) == (("ben", "cy"), ("ops",), 2)
     assert (reviewed.own_approvers, reviewed.message) == (True, "Look")
-    assert routed.verdict(call, mode="auto").firm
+    assert routed.verdict(call, mode="auto").requires_person

@@ -78,9 +78,9 @@ def test_a_denial_carries_the_first_note_or_the_rules_message(gate):
 
 
 def test_only_line_two_is_firm(gate):
-    assert gate().verdict(HIGH).firm
-    assert gate(rules=["tool: Write, ask: always"]).verdict(EDIT, mode="auto").firm
-    assert not gate().verdict(EDIT).firm
+    assert gate().verdict(HIGH).requires_person
+    assert gate(rules=["tool: Write, ask: always"]).verdict(EDIT, mode="auto").requires_person
+    assert not gate().verdict(EDIT).requires_person
 
 
 def test_with_no_project_no_edit_is_inside_it(gate):
@@ -102,7 +102,7 @@ def test_claiming_a_category_does_not_get_past_trust_one(gate, call):
 
 def test_one_persons_leave_never_stands_in_for_a_quorum(gate):
     team = gate("quorum: {medium: 2}")
-    assert (team.evaluate(EDIT).quorum, team.review(EDIT).scopes) == (2, ())
+    assert (team.evaluate(EDIT).quorum, team.evaluate(EDIT).scopes) == (2, ())
     assert team.says(EDIT, mode="auto", approve_all=True, granted=[Scope("folder", "/")]) == "ask profile"
 
 
@@ -154,7 +154,7 @@ def test_a_flow_run_takes_the_flows_risk_and_people_and_always_asks(gate):
     assert (reviewed.assessment.risk, reviewed.approvers, reviewed.channels) == (Risk.LOW, ("cy",), ("ops",))
     assert reviewed.own_approvers
     verdict = decide(reviewed, lax.agent, AgentState(mode="auto", approve_all=True))
-    assert (verdict.action, verdict.cause, verdict.firm) == ("ask", "flow", True)
+    assert (verdict.action, verdict.cause, verdict.requires_person) == ("ask", "flow", True)
 
 
 @pytest.mark.parametrize(

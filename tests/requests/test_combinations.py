@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.access.actors import Actor
 from bot.overrides import changes
 from storage import requests
 from tests.fakes.chat import eventually
@@ -11,7 +12,7 @@ CHOICES = [{"id": name, "label": f"Publish {name}", "approves": True} for name i
 
 
 def set_mode(nodgate, mode):
-    nodgate.write(lambda tx, _: changes.set_mode(tx, "deployer", "ana", mode))
+    nodgate.write(lambda tx, app: changes.set_mode(tx, app, Actor("ana", "api"), "deployer", mode))
 
 
 def plan(nodgate, text="Do it"):
@@ -88,13 +89,13 @@ async def test_a_removed_agents_requests_are_cancelled_and_its_grants_end(nodgat
     other = {"other": {"approvers": ["ana"]}}
     await nodgate.start(agents=other)
     asked = await nodgate.ask(who="other")
-    nodgate.write(lambda tx, _: changes.grant(tx, requests.get(tx, 1), "ana"))
+    nodgate.write(lambda tx, app: changes.grant(tx, app, Actor("ana", "api"), requests.get(tx, 1)))
 
     await nodgate.reconfigure()
     await nodgate.reconfigure(agents=other)
 
-    assert (await nodgate.ended(asked, who="other")).cause == "config"
-    assert (await nodgate.ask(who="other"))["status"] == "pending"
+    assert (await nodgate.details(asked))["cause"] == "config"
+    assert (await nodgate.ask(token=nodgate.token("other", person="ben")))["status"] == "pending"
 
 
 async def test_a_quorum_must_agree_on_one_choice_and_the_agent_gets_each_note(nodgate, telegram):
@@ -141,7 +142,7 @@ async def test_a_pause_stops_an_approval_that_has_not_been_spent(nodgate):
     await nodgate.start()
     asked = await nodgate.ask()
     await nodgate.decide(asked)
-    nodgate.write(lambda tx, _: changes.pause(tx, "deployer", "ana"))
+    nodgate.write(lambda tx, app: changes.pause(tx, app, Actor("ana", "api"), "deployer"))
     assert (await nodgate.call("POST", f"/v1/requests/{asked['id']}/consume")).code == "agent_paused"
 
 

@@ -17,6 +17,7 @@ from hypothesis.stateful import (
 )
 
 from bot.access import tokens
+from bot.access.actors import Actor
 from bot.clock import Clock
 from bot.config.model import DAY
 from bot.errors import ClientError
@@ -62,9 +63,9 @@ class Expected:
 
 
 class Lifecycle(RuleBasedStateMachine):
-    def __init__(self, gate, run, agent_tokens):
+    def __init__(self, app, run, agent_tokens):
         super().__init__()
-        self.app, self.run, self.tokens = gate, run, agent_tokens
+        self.app, self.run, self.tokens = app, run, agent_tokens
         self.known, self.denied_at, self.granted_at = [], {}, {}
         self.jump(30 * DAY)  # all that the last example left has lapsed
         self.fire_timers()
@@ -149,8 +150,8 @@ class Lifecycle(RuleBasedStateMachine):
                 self._end(it, ending)
             if grant or choice == "deny":
                 (self.granted_at if grant else self.denied_at)[it.agent, it.command] = self.now
-        ballot = voting.Ballot(person, choice, "api", also_grant="grant" if grant else None)
-        assert self._refusal(voting.decide(self.app, it.id, ballot)) == refusal
+        response = voting.Response(Actor(person, "api"), choice, also_grant="grant" if grant else None)
+        assert self._refusal(voting.respond(self.app, it.id, response)) == refusal
 
     @rule(which=recent)
     def cancel(self, which):
@@ -158,7 +159,9 @@ class Lifecycle(RuleBasedStateMachine):
         self._expire(it)
         if it.status == "pending":
             self._end(it, "cancelled")
-        refusal = self._change(it, lambda tx, request: agent_actions.cancel(tx, self.app, request))
+        refusal = self._change(
+            it, lambda tx, request: agent_actions.cancel(tx, self.app, self.tokens[it.agent], it.id)
+        )
         assert refusal == (None if it.status == "cancelled" else "already_terminal")
 
     @rule(which=recent, key=st.sampled_from(["a", "b", ""]))
@@ -173,7 +176,8 @@ class Lifecycle(RuleBasedStateMachine):
         else:
             it.spent_with = key
         assert (
-            self._change(it, lambda tx, request: agent_actions.consume(tx, request, key or None)) == refusal
+            self._change(it, lambda tx, request: agent_actions.consume(tx, self.app, request, key or None))
+            == refusal
         )
 
     @rule(which=recent, outcome=st.sampled_from(["succeeded", "failed"]))
@@ -258,10 +262,10 @@ def test_any_order_of_events_leaves_what_the_model_expects(tmp_path, database_ur
     }
     home.configure(deployer, agents={"pair": deployer | {"quorum": {"low": 2, "medium": 2, "high": 2}}})
     texts = {agent: home.token(agent) for agent in QUORUMS}
-    with home.open() as gate, asyncio.Runner() as runner:
-        found = {name: runner.run(tokens.authenticate(gate, text, "agent")) for name, text in texts.items()}
+    with home.open() as app, asyncio.Runner() as runner:
+        found = {name: runner.run(tokens.authenticate(app, text, "agent")) for name, text in texts.items()}
         run_state_machine_as_test(
-            lambda: Lifecycle(gate, runner.run, found),
+            lambda: Lifecycle(app, runner.run, found),
             settings=settings(
                 derandomize=True,
                 phases=[Phase.generate],  # shrinking takes minutes, and forty steps can be read

@@ -4,9 +4,10 @@ import re
 
 import pytest
 
+from bot.access.actors import Actor
 from bot.requests import voting
 from bot.web import history as history_page
-from storage.reports import history
+from storage import listing, requests
 from tests.fakes.chat import eventually
 
 
@@ -50,14 +51,14 @@ async def test_searches_that_stop_early_miss_nothing_and_repeat_nothing(nodgate,
     made = [(n + 1, ("deployer", "b", "c")[n % 3], f"tool{n % 4}") for n in range(40)]
     for _, agent, tool in made:
         await nodgate.ask(tool=tool, who=agent)
-    monkeypatch.setattr(history, "MAX_SCANNED", 5)
-    monkeypatch.setattr(history, "MAX_CHECKED", 3)
+    monkeypatch.setattr(listing, "MAX_SCANNED", 5)
+    monkeypatch.setattr(listing, "MAX_CHECKED", 3)
 
     def everything(tx, agents, tool):
         found, before = [], 41
         while before:
-            search = history.Search(agents, tool=tool, before=before)
-            page, before = history.find(tx, search, 2, lambda request: request.number % 5)
+            search = listing.Filter(agents, tool=tool, before=before)
+            page, before = listing.page(tx, search, 2, lambda request: request.number % 5)
             found += [request.number for request in page]
         return found
 
@@ -77,7 +78,7 @@ async def test_the_timeline_runs_from_card_to_webhook_and_resends_it(nodgate, te
 
     await eventually(lambda: shows("A card was sent"))
     await nodgate.app.db.write(
-        lambda tx: voting.comment(tx, nodgate.app, history.numbered(tx, [1])[0], "ana", "Looks fine")
+        lambda tx: voting.comment(tx, nodgate.app, Actor("ana", "inbox"), requests.get(tx, 1), "Looks fine")
     )
     await ben.answer(asked)
     await eventually(lambda: shows("The webhook was delivered"))

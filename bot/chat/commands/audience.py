@@ -6,7 +6,9 @@ from typing import Any, Self
 
 from adapters import PLATFORMS
 from adapters.events import ChatKind, Place, Sender
-from bot.access.permissions import agents_of, can_decide, can_see, sees_all
+from bot.access import visibility
+from bot.access.actors import Actor, NotAllowed
+from bot.access.permissions import agents_of, can_decide, sees_all
 from bot.access.roles import can_manage_agent
 from bot.app import App
 from bot.chat.bot import Bot
@@ -14,8 +16,8 @@ from bot.presentation.language import Gettext, language_in
 from bot.requests import outbox
 from storage import audit, messages
 from storage.engine.transaction import Transaction
+from storage.listing import Filter
 from storage.models import Message, Priority, Request
-from storage.reports import queue
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +48,10 @@ class Audience:
         return cls(app, message.data["person"], to, message.data["private"])
 
     @property
+    def actor(self) -> Actor:
+        return Actor(self.person, self.to.platform)
+
+    @property
     def language(self) -> Gettext:
         return language_in(self.app.config, self.to.platform, self.to.chat, self.to.topic)
 
@@ -65,18 +71,17 @@ class Audience:
         return [
             name
             for name, agent in config.agents.items()
-            if (sees_all(config, self.person) or self.steers(name))
+            if (sees_all(config, self.person) or self.manages(name))
             and (self.private or channels.intersection(agent.channels))
         ]
 
-    def steers(self, agent: str) -> bool:
+    def manages(self, agent: str) -> bool:
         return can_manage_agent(self.app, agent, self.person)
 
-    def refuse(self, tx: Transaction, agent: str) -> str:
-        """Records an attempt to steer an agent, and words the refusal."""
-        audit.record(tx, "command.refused", self.person, agent=agent, via=self.to.platform)
-        _ = self.language
-        return _("Only an approver of that agent can do this.")
+    def refuse(self, tx: Transaction, refusal: NotAllowed) -> str:
+        """Records an attempt that the person's role does not allow, and words the refusal."""
+        audit.record(tx, "command.refused", self.person, agent=refusal.agent, via=self.to.platform)
+        return self.language(str(refusal))
 
     def agent_named(self, word: str) -> str | None:
         """Among those that the person may know of. Phones capitalise words."""
@@ -86,7 +91,7 @@ class Audience:
 
     def covers(self, tx: Transaction, request: Request) -> bool:
         """Whether a request may be shown here."""
-        return can_see(self.app, request, self.person) and (
+        return visibility.can_see(self.app, request, self.actor) and (
             self.private or any(card.sent_at or card.channel for card in self.cards(tx, request))
         )
 
@@ -107,14 +112,14 @@ class Audience:
 
     def waiting(self, tx: Transaction, after: int = 0) -> Iterator[Request]:
         """Oldest first, and read only as far as it is used."""
-        return (it for it in queue.waiting(tx, self._among(), after) if can_see(self.app, it, self.person))
+        return visibility.waiting(tx, self.app, self.actor, self._here(after=after))
 
     def to_decide(self, tx: Transaction, tool: str | None) -> Iterator[Request]:
-        among = replace(self._among(), agents=agents_of(self.app, self.person), tool=tool)
-        return (it for it in queue.waiting(tx, among) if can_decide(self.app, it, self.person))
+        found = visibility.waiting(tx, self.app, self.actor, self._here(named=tool))
+        return (it for it in found if can_decide(self.app, it, self.person))
 
     def ended(self, tx: Transaction) -> list[Request]:
-        return [it for it in queue.ended(tx, self._among()) if can_see(self.app, it, self.person)]
+        return visibility.latest_ended(tx, self.app, self.actor, self._here())
 
     def post(self, tx: Transaction, kind: str, priority: Priority = Priority.REPLY, **data: Any) -> Message:
         # It names no request, or a "yes" in reply to it would decide one.
@@ -126,6 +131,6 @@ class Audience:
         if not any(it.due_at is not None and it.message_id is None and not it.error for it in asked_for):
             outbox.post(tx, self.to, "card", Priority.REPLY, request)
 
-    def _among(self) -> queue.Among:
-        agents = None if sees_all(self.app.config, self.person) else agents_of(self.app, self.person)
-        return queue.Among(agents, None if self.private else self.channels)
+    def _here(self, **where: Any) -> Filter:
+        """Others can read a group chat, so it shows only what is routed to it."""
+        return Filter(channels=None if self.private else self.channels, **where)

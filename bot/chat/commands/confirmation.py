@@ -18,6 +18,7 @@ from bot.presentation.post import Post, button
 from bot.presentation.status import outcome
 from bot.presentation.text import plain
 from bot.presentation.toasts import answer, stale
+from bot.requests.kinds import kind_of
 from bot.requests.redaction import masked_body
 from bot.requests.submission import call_of
 from bot.requests.summary import place_of
@@ -46,7 +47,7 @@ def post(tx: Transaction, audience: Audience, response: Response, found: Sequenc
     blocks: list[Block] = []
     taken: dict[str, list[int]] = {"numbers": [], "carded": [], "apart": []}
     for request in found[:MAX_COUNT]:
-        if response.choice == "approve" and _means_more(request):
+        if response.choice == "approve" and kind_of(request).needs_own_card(request):
             audience.post_card(tx, request)
             taken["apart"].append(request.number)
             continue
@@ -108,7 +109,7 @@ def tapped(tx: Transaction, audience: Audience, message: Message, action: str) -
     found = _bound(tx, message)
     if data.get("dismissed") or not found or action not in ("confirm", "dismiss"):
         return stale(_)
-    response = Response(audience.person, data["choice"], message.platform, data["note"])
+    response = Response(audience.actor, data["choice"], data["note"])
     theirs = [it for it in found if can_decide(app, it, audience.person)]
     if not theirs:
         return answer(_, app, vote(tx, app, found[0], response))  # refused, and on record
@@ -141,11 +142,6 @@ def _buttons(_: Gettext, message: Message, pending: Sequence[Request]) -> tuple[
     return confirm, button(message, "dismiss", _("Dismiss"))
 
 
-def _means_more(request: Request) -> bool:
-    """Whether to approve it is also to choose, to grant or to set a mode, as only its own buttons say."""
-    return bool(request.terms.choices or request.terms.plan or request.terms.grants_on_approve)
-
-
 def _bound(tx: Transaction, message: Message) -> list[Request]:
     return [request for number in message.data["numbers"] if (request := requests.get(tx, number))]
 
@@ -156,7 +152,7 @@ def _whole(tx: Transaction, app: App, request: Request, _: Gettext) -> list[Bloc
     return [
         cards.heading(_, request, place_of(call.context), "bold"),
         *cards.whole_call(tx, app, request, call, _),
-        *cards.explanation(_, request, call, None),
+        *cards.explanation(_, app, request, call, None),
         *([line(*origin)] if origin else []),
     ]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
 
-from bot.access.permissions import can_decide, is_self_approval
+from bot.access.permissions import can_approve, can_decide
 from bot.chat.commands import confirmation
 from bot.chat.commands.audience import Audience
 from bot.chat.commands.parser import first_word, number_in, typed
@@ -33,7 +33,7 @@ def _decide(tx: Transaction, audience: Audience, choice: str, words: str) -> str
     if len(numbers) == len(words.split()) > 1:
         named = (requests.get(tx, number) for number in islice(dict.fromkeys(numbers), 100))
         pending = (it for it in named if it and it.status == "pending" and audience.covers(tx, it))
-        return _offer(tx, audience, Response(audience.person, choice, audience.to.platform), pending)
+        return _offer(tx, audience, Response(audience.actor, choice), pending)
 
     # A number and `all` always mean what they say. A tool with such a name needs `tool` before it.
     tool, number = None if target.lower() == "all" else target, number_in(target)
@@ -43,7 +43,7 @@ def _decide(tx: Transaction, audience: Audience, choice: str, words: str) -> str
         return _("Nothing was decided. Give just a number, as in {example}.").format(
             example=typed(audience.to.platform, "approve 42")
         )
-    response = Response(audience.person, choice, audience.to.platform, rest or None)
+    response = Response(audience.actor, choice, rest or None)
     if number is not None:
         return _by_number(tx, audience, response, number)
     return _offer(tx, audience, response, audience.to_decide(tx, tool))
@@ -78,8 +78,7 @@ def _offer(tx: Transaction, audience: Audience, response: Response, pending: Ite
 
 def _has_a_say(audience: Audience, response: Response, request: Request) -> bool:
     app, person = audience.app, audience.person
-    if not can_decide(app, request, person):
-        return False
+    if response.choice == "deny":
+        return can_decide(app, request, person)
     has_approved = any(it.person == person and it.choice == "approve" for it in request.votes)
-    barred = is_self_approval(app.config.agents[request.agent], request.requester, person)
-    return response.choice == "deny" or not (has_approved or barred)
+    return can_approve(app, request, person) and not has_approved

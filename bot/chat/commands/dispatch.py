@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from adapters.content import Card
 from adapters.events import IncomingMessage, Place, Sender, Tap, Toast
+from bot.access.actors import NotAllowed
 from bot.app import App
 from bot.chat import digest
 from bot.chat.bot import Bot
@@ -89,7 +90,10 @@ async def heard(bot: Bot, message: IncomingMessage) -> Toast | None:
         elif not audience.private and not audience.channels:
             said = _("No requests come to this chat. Write to me in private.")
         else:
-            said = command(tx, audience, words) or ""
+            try:
+                said = command(tx, audience, words) or ""
+            except NotAllowed as refusal:
+                said = audience.refuse(tx, refusal)
         return bot.say(tx, message, said) if said else None
 
     return await app.db.write(unit)
@@ -108,7 +112,10 @@ async def tapped(bot: Bot, tap: Tap, key: str, action: str) -> Toast:
         if verb in ON_ANY_MESSAGE:
             return ON_ANY_MESSAGE[verb](tx, audience, message, rest)
         if message and message.kind in BY_KIND:
-            return BY_KIND[message.kind](tx, audience, message, action)
+            try:
+                return BY_KIND[message.kind](tx, audience, message, action)
+            except NotAllowed as refusal:
+                return Toast(audience.refuse(tx, refusal), refused=True)
         return stale(audience.language)
 
     return await bot.app.db.write(unit)

@@ -2,11 +2,11 @@
 
 from adapters.content import Block, Card, Span, Words, line
 from adapters.events import Toast
+from bot.access.readers import ChatReaders
 from bot.app import App
 from bot.chat.commands.audience import Audience
 from bot.chat.commands.pagination import excerpt, fitted, in_rows, titled
 from bot.chat.commands.parser import number_in
-from bot.chat.digest.readers import ChatReaders
 from bot.overrides.changes import revoke
 from bot.presentation.language import Gettext
 from bot.presentation.post import Post, button
@@ -27,11 +27,11 @@ def compose(tx: Transaction, app: App, message: Message, _: Gettext) -> Post:
 
     def card_with(count: int) -> Card:
         page = found[:count]
-        blocks = [block for permit in page for block in _entry(_, message.platform, permit, tx.now)]
+        blocks = [block for override in page for block in _entry(_, message.platform, override, tx.now)]
         revokes = [
             button(message, f"revoke:{it.id}", _("Revoke {number}").format(number=it.id), "deny")
             for it in page
-            if audience.steers(it.agent)
+            if audience.manages(it.agent)
         ]
         more = (button(message, f"after:{page[-1].id}", _("More")),) if len(every) > count else ()
         title = _("Grants and modes in force: {n}").format(n=len(every))
@@ -48,35 +48,34 @@ def tapped(tx: Transaction, audience: Audience, message: Message, action: str) -
         )
         return Toast("")
     listed = _live(tx, Audience.of(audience.app, message))
-    permit = next((it for it in listed if verb == "revoke" and it.id == number_in(number)), None)
-    if permit and not audience.steers(permit.agent):
-        return Toast(audience.refuse(tx, permit.agent), refused=True)
+    override = next((it for it in listed if verb == "revoke" and it.id == number_in(number)), None)
+    if override:
+        revoke(tx, audience.app, audience.actor, override)
     messages.refresh(tx, message, Priority.FEEDBACK)
-    if permit is None:
-        return Toast(_("That is no longer in force."), refused=True)
-    revoke(tx, permit, audience.person)
-    return Toast(_("Revoked."))
+    return Toast(_("Revoked.")) if override else Toast(_("That is no longer in force."), refused=True)
 
 
 def _live(tx: Transaction, audience: Audience) -> list[Override]:
     agents, to = set(audience.agents), audience.to
     group = ChatReaders(audience.app, agents, to.platform, to.chat)  # hides what a rule routes elsewhere
     theirs = (it for it in overrides.live(tx) if it.agent in agents and it.kind != "pause")
-    return [it for it in theirs if audience.private or group.see_permit(it)]
+    return [it for it in theirs if audience.private or group.see_override(it)]
 
 
-def _entry(_: Gettext, platform: str, permit: Override, now: float) -> list[Block]:
-    given = _("given by {who}").format(who=display_name(permit.giver))
-    left = permit.expires_at and _("{time} left").format(time=duration(_, permit.expires_at - now))
-    head = line(Words(f"{permit.id} · {permit.agent}", "bold"), f" · {given}", f" · {left}" if left else "")
+def _entry(_: Gettext, platform: str, override: Override, now: float) -> list[Block]:
+    given = _("given by {who}").format(who=display_name(override.granted_by))
+    left = override.expires_at and _("{time} left").format(time=duration(_, override.expires_at - now))
+    head = line(
+        Words(f"{override.id} · {override.agent}", "bold"), f" · {given}", f" · {left}" if left else ""
+    )
     what: list[Span]
-    if permit.kind == "grant":
-        tool = f"{permit.server} › {permit.tool}" if permit.server else permit.tool
-        named = dict.fromkeys(filter(None, [tool, permit.scope_name, permit.project]))
+    if override.kind == "grant":
+        tool = f"{override.server} › {override.tool}" if override.server else override.tool
+        named = dict.fromkeys(filter(None, [tool, override.scope_name, override.project]))
         what = [excerpt(platform, name, 60) for name in named]
     else:
-        what = [Words(_("Mode {mode}").format(mode=permit.mode) if permit.mode else _("Approve all"))]
-        what += [excerpt(platform, name, 40) for name in (permit.session, permit.turn) if name]
-        if permit.token is None and permit.session is None:
+        what = [Words(_("Mode {mode}").format(mode=override.mode) if override.mode else _("Approve all"))]
+        what += [excerpt(platform, name, 40) for name in (override.session, override.turn) if name]
+        if override.token is None and override.session is None:
             what.append(Words(_("the whole agent")))
     return [head, line(*joined(what, " · "))]

@@ -4,7 +4,7 @@ from itertools import islice
 
 from adapters.content import Block, Button, Card, Line, Words, line
 from adapters.events import Toast
-from bot.access.permissions import can_see
+from bot.access.visibility import can_see
 from bot.app import App
 from bot.chat import digest
 from bot.chat.commands.audience import Audience
@@ -104,4 +104,4 @@ def _in_digest(tx: Transaction, audience: Audience, on: Message | None, request:
     """A digest leads to the cards of what it covers, even in a channel that otherwise gets none."""
     app = audience.app
     covered = on is not None and on.kind == "digest" and digest.shows(tx, app, on, request)
-    return covered and can_see(app, request, audience.person)
+    return covered and can_see(app, request, audience.actor)

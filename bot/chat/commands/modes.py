@@ -4,7 +4,7 @@ from typing import NamedTuple, get_args
 
 from adapters.content import Block, Card, Span, Words, line
 from adapters.events import Toast
-from bot.access.permissions import can_grant
+from bot.access.roles import require_manager
 from bot.app import App
 from bot.chat.commands.audience import Audience
 from bot.chat.commands.lists import summary_line
@@ -13,15 +13,13 @@ from bot.chat.commands.parser import number_in, typed
 from bot.config import values
 from bot.config.model import DAY
 from bot.overrides import changes, conversations
-from bot.overrides.state import LOOSENING
 from bot.presentation.language import Gettext
 from bot.presentation.post import Post, button
 from bot.presentation.text import display_name, duration, joined, quoted
 from bot.presentation.toasts import stale
 from storage import messages, requests
 from storage.engine.transaction import Transaction
-from storage.models import Message, Mode, Priority, Request
-from storage.overrides import of_agent
+from storage.models import LOOSENING, Message, Mode, Priority, Request
 
 MODES: dict[str, Mode | None] = {**{mode: mode for mode in get_args(Mode)}, "clear": None}
 SYNONYMS = dict.fromkeys(["off", "none", "default", "reset"], "clear")
@@ -51,12 +49,12 @@ def command(tx: Transaction, audience: Audience, text: str) -> str | None:
             "Nothing changed. Give a mode (auto, execute, manual, plan or clear), then if you wish "
             "an agent and a time of up to 30 days, as in {example}."
         ).format(example=typed(audience.to.platform, "mode auto 8h"))
-    if agent and not audience.steers(agent):
-        return audience.refuse(tx, agent)
+    if agent:
+        require_manager(tx, audience.app, audience.actor, agent)
     if agent and mode and mode not in LOOSENING:
         return _set(tx, audience, Target(agent), mode, lasts)
 
-    agents = [name for name in audience.agents if audience.steers(name) and agent in (None, name)]
+    agents = [name for name in audience.agents if audience.manages(name) and agent in (None, name)]
     if not (targets := _targets(tx, audience, agents, mode)):
         return _("You have no recent conversation here to set that mode for.")
     offered = [[it.agent, it.conversation and it.conversation.number] for it in targets]
@@ -99,14 +97,9 @@ def tapped(tx: Transaction, audience: Audience, message: Message, action: str) -
     target = _offered(tx, audience.app, message).get(picked := number_in(index) or 0)
     if target is None or (mode and mode not in MODES):
         return stale(audience.language)
-    if not audience.steers(target.agent):
-        return Toast(audience.refuse(tx, target.agent), refused=True)
+    require_manager(tx, audience.app, audience.actor, target.agent)
     if done := data.get("done"):
         return Toast(done[:200], refused=True)
-    if mode in LOOSENING and not _may_loosen(audience, target):
-        _ = audience.language
-        audience.refuse(tx, target.agent)
-        return Toast(_("Only someone who could approve its calls can let them run."), refused=True)
     done = _set(tx, audience, target, mode, data["lasts"]) if mode else ""
     messages.refresh(tx, message, Priority.FEEDBACK, data=data | {"picked": picked, "done": done})
     return Toast(done[:200])
@@ -114,12 +107,9 @@ def tapped(tx: Transaction, audience: Audience, message: Message, action: str) -
 
 def _set(tx: Transaction, audience: Audience, target: Target, name: str, lasts: float | None) -> str:
     _, mode, (agent, conversation) = audience.language, MODES[name], target
-    changes.set_mode(tx, agent, audience.person, mode, conversation, lasts)
+    changes.set_mode(tx, audience.app, audience.actor, agent, mode, conversation, lasts)
     whole = conversation is None or (conversation.session is None and mode not in LOOSENING)
     if mode is None and conversation is None:
-        for permit in of_agent(tx, agent):
-            if permit.kind == "mode":
-                changes.revoke(tx, permit, audience.person)
         words = _("{who} cleared every mode of {agent}.")
     elif mode is None:
         words = (
@@ -151,11 +141,6 @@ def _offered(tx: Transaction, app: App, message: Message) -> dict[int, Target]:
         for index, (agent, number) in enumerate(message.data["targets"], 1)
         if agent in app.config.agents
     }
-
-
-def _may_loosen(audience: Audience, target: Target) -> bool:
-    talk = target.conversation
-    return talk is not None and can_grant(audience.app, talk, audience.person)
 
 
 def _entry(tx: Transaction, audience: Audience, target: Target, lead: str = "") -> list[Block]:

@@ -14,7 +14,7 @@ from bot.presentation.toasts import stale
 from storage import messages
 from storage.engine.transaction import Transaction
 from storage.models import Message, Priority
-from storage.overrides import of_agent
+from storage.overrides import pause_of
 
 MAX_OFFERED = 15
 
@@ -25,10 +25,6 @@ def pause(tx: Transaction, audience: Audience, words: str) -> str | None:
 
 def resume(tx: Transaction, audience: Audience, words: str) -> str | None:
     return _command(tx, audience, "resume", words)
-
-
-def is_paused(tx: Transaction, agent: str) -> bool:
-    return any(permit.kind == "pause" for permit in of_agent(tx, agent))
 
 
 def compose(tx: Transaction, app: App, message: Message, _: Gettext) -> Post:
@@ -50,8 +46,6 @@ def tapped(tx: Transaction, audience: Audience, message: Message, action: str) -
     if index is None or index >= len(data["agents"]):
         return stale(audience.language)
     agent = data["agents"][index]
-    if not audience.steers(agent):
-        return Toast(audience.refuse(tx, agent), refused=True)
     done = _apply(tx, audience, data["verb"], agent)
     messages.refresh(tx, message, Priority.FEEDBACK, data=data | {"done": done})
     return Toast(done[:200])
@@ -60,12 +54,14 @@ def tapped(tx: Transaction, audience: Audience, message: Message, action: str) -
 def _command(tx: Transaction, audience: Audience, verb: str, words: str) -> str | None:
     _ = audience.language
     if agent := audience.agent_named(words):
-        return _apply(tx, audience, verb, agent) if audience.steers(agent) else audience.refuse(tx, agent)
+        return _apply(tx, audience, verb, agent)
     if words:
         return _("You have no agent of that name, so nothing changed. Send {command} to pick one.").format(
             command=typed(audience.to.platform, verb)
         )
-    agents = [it for it in audience.agents if audience.steers(it) and is_paused(tx, it) == (verb == "resume")]
+    agents = [
+        it for it in audience.agents if audience.manages(it) and bool(pause_of(tx, it)) == (verb == "resume")
+    ]
     if not agents:
         return (
             _("You have no agent to pause here.") if verb == "pause" else _("You have no paused agent here.")
@@ -77,10 +73,9 @@ def _command(tx: Transaction, audience: Audience, verb: str, words: str) -> str 
 def _apply(tx: Transaction, audience: Audience, verb: str, agent: str) -> str:
     _ = audience.language
     if verb == "pause":
-        changes.pause(tx, agent, audience.person)
+        changes.pause(tx, audience.app, audience.actor, agent)
         words = "⏸ " + _("{who} paused {agent}. Its new calls are denied until it is resumed.")
-    elif is_paused(tx, agent):
-        changes.resume(tx, agent, audience.person)
+    elif changes.resume(tx, audience.app, audience.actor, agent):
         words = "▶️ " + _("{who} resumed {agent}.")
     else:
         words = _("{agent} is not paused.")

@@ -7,6 +7,7 @@ from itertools import islice
 from adapters import PLATFORMS
 from adapters.content import Card, Line, Words, line
 from bot.access.permissions import sees_all
+from bot.access.readers import ChatReaders
 from bot.app import App
 from bot.chat.commands.audience import Audience
 from bot.chat.commands.lists import MAX_COUNTED
@@ -67,9 +68,9 @@ def _problems(_: Gettext, audience: Audience, state: health.Health) -> Iterator[
                     _("{platform} is not connected").format(platform=PLATFORMS[bot.platform].title),
                     bot.problem,
                 )
-    theirs = {name for agent in agents for name in (f"agent:{agent}", *config.agents[agent].channels)}
+    readers = ChatReaders(audience.app, agents, audience.to.platform, audience.to.chat)
     for trouble in state.trouble:
-        if sees_everything or trouble.to in theirs:
+        if readers.see_trouble(trouble.to):
             yield problem(
                 _("Not delivered to {to} ({n})").format(to=trouble.to, n=trouble.count), trouble.error
             )

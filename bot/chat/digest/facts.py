@@ -4,14 +4,13 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from itertools import islice
 
+from bot.access.readers import Readers
 from bot.audit.suggestions import Suggestion, suggest
 from bot.chat.digest.period import Period
-from bot.chat.digest.readers import Readers
 from bot.ops import health
 from bot.ops.health import Trouble
 from bot.requests import limits
-from bot.requests.resolve import TRIAL
-from storage import audit, overrides
+from storage import audit, listing, overrides
 from storage.engine.transaction import Transaction
 from storage.models import Override
 from storage.reports import summaries
@@ -56,7 +55,11 @@ def gather(tx: Transaction, readers: Readers, period: Period) -> Facts:
             answers, seconds = answers + tally.requests, seconds + tally.seconds
     busiest = sorted(counts.items(), key=lambda item: (-item[1].total(), item[0]))
 
-    oldest = summaries.waiting(tx, agents, MAX_READ)
+    oldest = list(
+        islice(
+            (it for it in listing.pending(tx, listing.Filter(agents)) if it.deadline_at > tx.now), MAX_READ
+        )
+    )
     pending = len(oldest) if len(oldest) < MAX_READ else sum(limits.pending(tx, name) for name in agents)
     search = Search(agents, period.start.at, period.end.at, MAX_READ)
     suggestions = suggest(tx, app, agents, MAX_READ, lambda found: readers.requests(tx, found))
@@ -70,7 +73,7 @@ def gather(tx: Transaction, readers: Readers, period: Period) -> Facts:
         shown(summaries.failed(tx, search)),
         shown(summaries.answered(tx, search, _is_unspent)),
         seconds / answers if answers > 0 else None,
-        [permit for permit in overrides.live(tx) if readers.see_permit(permit)],
+        [permit for permit in overrides.live(tx) if readers.see_override(permit)],
         [trouble for trouble in health.read(tx, app).trouble if readers.see_trouble(trouble.to)],
         list(islice(suggestions, SUGGESTIONS)),
         f"{seq}:{link[:32]}" if seq else "",
@@ -78,4 +81,4 @@ def gather(tx: Transaction, readers: Readers, period: Period) -> Facts:
 
 
 def _is_unspent(request: Glimpse) -> bool:
-    return request.status == "approved" and request.consumed_at is None and request.instance != TRIAL
+    return request.status == "approved" and request.consumed_at is None and request.kind != "test_card"

@@ -9,12 +9,12 @@ import msgspec
 
 from adapters import PLATFORMS
 from adapters.content import Card
+from bot.access.readers import ChatReaders, agents_for
 from bot.app import App
 from bot.chat.commands.pagination import Rows, excerpt, in_rows
 from bot.chat.digest import chart
 from bot.chat.digest.facts import gather
 from bot.chat.digest.period import Period
-from bot.chat.digest.readers import ChatReaders, agents_for
 from bot.chat.digest.wording import Wording
 from bot.config.model import MINUTE, Channel, Config
 from bot.presentation.language import Gettext

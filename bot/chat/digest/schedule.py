@@ -7,10 +7,10 @@ import msgspec
 from cronsim import CronSim
 from msgspec import Struct
 
+from bot.access.readers import agents_for, place_of
 from bot.app import App
 from bot.chat.digest.message import post_to_channel
 from bot.chat.digest.period import Edge, Period
-from bot.chat.digest.readers import agents_for, place_of
 from bot.config.model import Channel
 from storage import kv, messages
 from storage.engine.transaction import Transaction

@@ -151,7 +151,11 @@ class Wording:
             what = Words(_("Mode {mode}").format(mode=permit.mode))
         else:
             what = Words(_("Paused") if permit.kind == "pause" else _("Approve all"))
-        spans = [Words(permit.agent), what, Words(_("given by {who}").format(who=display_name(permit.giver)))]
+        spans = [
+            Words(permit.agent),
+            what,
+            Words(_("given by {who}").format(who=display_name(permit.granted_by))),
+        ]
         if permit.expires_at:
             left = duration(_, permit.expires_at - self._facts.now)
             spans.append(Words(_("{time} left").format(time=left)))

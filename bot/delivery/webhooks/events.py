@@ -64,4 +64,4 @@ def _data(tx: Transaction, app: App, request: Request, *, whole: bool) -> dict[s
     data: dict[str, Any] = {key: call.get(key) for key in ("arguments", "agent_reasoning", "context")}
     if whole:
         data["fields"] = _members(original_text(tx, app, request))["arguments"]
-    return serializers.details(tx, app, request) | data
+    return dict(msgspec.to_builtins(serializers.details(tx, app, request))) | data

@@ -4,6 +4,7 @@ import re
 import pytest
 from PIL import Image
 
+from bot.access.actors import Actor
 from bot.ops import health
 from bot.overrides import changes
 from bot.pairing import test_card
@@ -30,7 +31,7 @@ async def test_a_busy_day_is_told_in_order_with_a_chart(nodgate, telegram, clock
         await run(nodgate, await settle(nodgate, "npm install"), "succeeded")
     forgotten = await settle(nodgate, "make docs")
     await settle(nodgate, "make clean", "deny")
-    nodgate.write(lambda tx, _: changes.set_mode(tx, "deployer", "ana", "manual"))
+    nodgate.write(lambda tx, app: changes.set_mode(tx, app, Actor("ana", "api"), "deployer", "manual"))
     await nodgate.ask("ls")
 
     await nodgate.ended(late)

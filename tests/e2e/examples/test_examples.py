@@ -11,7 +11,7 @@ from tests.agent.agent_side import ended, line, pending, requests
 from tests.harness import free_port
 
 HERE = Path(__file__).parent
-EXAMPLES = HERE.parents[1] / "examples"
+EXAMPLES = HERE.parents[2] / "examples"
 REFUNDED = "Refunded 40 for order A-17"
 
 

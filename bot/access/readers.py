@@ -1,11 +1,14 @@
-"""Who reads a digest, which settles what it may show."""
+"""What may be shown in a chat as a whole, such as in its digest. Everyone there can read it."""
 
 from collections.abc import Collection, Sequence
 
-from bot.access.permissions import can_see, rule_key, sees_all
+from bot.access.actors import Actor
+from bot.access.permissions import sees_all
 from bot.access.roles import can_manage_agent
+from bot.access.routing import route_of
+from bot.access.visibility import can_see
 from bot.app import App
-from bot.config.model import Channel, Config, Flow, Rule
+from bot.config.model import Channel, Flow, Rule
 from bot.policy.matching import may_name
 from storage.engine.transaction import Transaction
 from storage.models import Override, Request
@@ -40,8 +43,8 @@ class Readers:
         """Those that they may be shown."""
         return list(found)
 
-    def see_permit(self, permit: Override) -> bool:
-        return permit.agent in self.agents
+    def see_override(self, override: Override) -> bool:
+        return override.agent in self.agents
 
     def see_trouble(self, to: str) -> bool:
         """`to` is a channel or a webhook's target."""
@@ -60,7 +63,6 @@ class ChatReaders(Readers):
         person = app.config.person_with(platform, chat)
         self._person = person.name if person else None
         self._sees_all = bool(person and sees_all(app.config, person.name))
-        self._rules: dict[str, dict[str, Rule]] = {}
 
     def requests(self, tx: Transaction, found: Sequence[Request]) -> list[Request]:
         doubtful = {it.number for it in found if not self._sees(it)}
@@ -68,14 +70,16 @@ class ChatReaders(Readers):
             doubtful -= summaries.with_cards_in(tx, *self._chat, doubtful)
         return [it for it in found if it.number not in doubtful]
 
-    def see_permit(self, permit: Override) -> bool:
-        if not super().see_permit(permit):
+    def see_override(self, override: Override) -> bool:
+        if not super().see_override(override):
             return False
-        if permit.tool is None or (self._person and can_manage_agent(self.app, permit.agent, self._person)):
+        if override.tool is None or (
+            self._person and can_manage_agent(self.app, override.agent, self._person)
+        ):
             return True
         return self._sees_all or not any(
-            self._routes_away(rule) and may_name(rule.server, rule.tool, permit.server, permit.tool)
-            for rule in self.app.config.agents[permit.agent].rules
+            self._routes_away(rule) and may_name(rule.server, rule.tool, override.server, override.tool)
+            for rule in self.app.config.agents[override.agent].rules
         )
 
     def see_trouble(self, to: str) -> bool:
@@ -91,22 +95,9 @@ class ChatReaders(Readers):
     def _sees(self, request: Request) -> bool:
         return (
             not self._channels.isdisjoint(request.terms.channels)
-            or bool(self._person and can_see(self.app, request, self._person))
-            or self._would_come_here(self.app.config, request)
+            or bool(self._person and can_see(self.app, request, Actor(self._person, self._chat[0])))
+            or bool(self._cardless and self._cardless.intersection(route_of(self.app.config, request)))
         )
-
-    def _would_come_here(self, config: Config, request: Request) -> bool:
-        """A request does not record the channels that take no cards, so its route is worked out again."""
-        agent, terms = config.agents.get(request.agent), request.terms
-        if agent is None or not self._cardless:
-            return False
-        if agent.name not in self._rules:
-            self._rules[agent.name] = {rule_key(rule): rule for rule in reversed(agent.rules)}
-        router = config.flows.get(request.flow or "") or self._rules[agent.name].get(terms.rule or "")
-        route = router.channels if router and router.channels is not None else agent.channels
-        # The rule may have changed since. Then its cards went to other channels than they would now.
-        same = set(terms.channels) == {name for name in route if config.channels[name].cards}
-        return not self._cardless.isdisjoint(route) and (same or not (terms.rule or request.flow))
 
     def _routes_away(self, router: Rule | Flow) -> bool:
         return router.channels is not None and self._channels.isdisjoint(router.channels)

@@ -1,0 +1,21 @@
+"""Which channels an agent's requests go to."""
+
+from bot.config.model import Agent, Config, Flow, Rule, Step
+from storage.models import Request
+
+
+def routes(config: Config, agent: Agent) -> set[str]:
+    """Every channel that one of an agent's requests may go to."""
+    routers: list[Agent | Rule | Step | Flow] = [agent, *agent.rules, *agent.escalate, *config.flows.values()]
+    return {name for router in routers for name in router.channels or ()}
+
+
+def route_of(config: Config, request: Request) -> tuple[str, ...]:
+    """A request's channels, those that take no cards included. Empty if its route has changed since."""
+    agent, terms = config.agents.get(request.agent), request.terms
+    if agent is None:
+        return ()
+    router = config.flows.get(request.flow or "") or agent.rule_with_id(terms.rule)
+    route = router.channels if router and router.channels is not None else agent.channels
+    same = set(terms.channels) == {name for name in route if config.channels[name].cards}
+    return route if same or not (terms.rule or request.flow) else ()

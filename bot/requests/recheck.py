@@ -1,0 +1,108 @@
+"""Judges a stored request again, by the same verdict as a new call and under the config as it is now.
+
+What the policy denies now cannot be approved or spent, whenever it was asked.
+"""
+
+from msgspec.structs import replace
+
+from bot import exact_json
+from bot.app import App
+from bot.errors import ClientError
+from bot.overrides import state
+from bot.policy import AgentState, Evaluation, Verdict, decide
+from bot.requests import outbox
+from bot.requests.draft import routed
+from bot.requests.kinds import kind_of
+from bot.requests.redaction import original_text
+from bot.requests.resolve import cancel_if_pending, expire_if_late, resolve
+from bot.requests.submission import call_of
+from storage import messages, requests
+from storage.engine.transaction import Transaction
+from storage.models import Request
+
+
+def is_outdated(app: App, request: Request) -> bool:
+    """Whether the settings may say something else of a request than when it was last judged."""
+    return request.terms.checked != app.config.revision
+
+
+def evaluate_again(tx: Transaction, app: App, request: Request) -> Evaluation | None:
+    """None if its agent or flow has gone. Raises VaultError if the call is sealed and the vault locked."""
+    agent = app.config.agents.get(request.agent)
+    if agent is None:
+        return None
+    call = call_of(exact_json.parse(original_text(tx, app, request)))
+    try:
+        return kind_of(request).evaluate(app.config, agent, call)
+    except ClientError:
+        return None
+
+
+def verdict_now(
+    tx: Transaction, app: App, request: Request, evaluation: Evaluation, granted_by: str | None = None
+) -> Verdict:
+    """What the same call would get if it came now."""
+    agent = app.config.agents[request.agent]
+    return decide(
+        evaluation, agent, state.read(tx, app, agent, request, evaluation.approvers, granted_by=granted_by)
+    )
+
+
+def bring_up_to_date(tx: Transaction, app: App, request: Request) -> None:
+    """Comes before any answer to a pending request. It may expire it, deny it or change who decides."""
+    expire_if_late(tx, app, request)
+    if request.status == "pending" and is_outdated(app, request):
+        apply(tx, app, request, evaluate_again(tx, app, request))
+
+
+def apply(tx: Transaction, app: App, request: Request, evaluation: Evaluation | None) -> None:
+    """Makes a pending request follow the settings. It never approves one: a person has been asked."""
+    if evaluation is None:
+        cancel_if_pending(tx, app, request, "config", "Its agent or flow was taken out of the config.")
+        return
+    if not kind_of(request).is_agents_work:
+        return
+    verdict = _by_settings(app, request, evaluation)
+    if verdict.action == "deny":
+        resolve(tx, app, request, "denied", verdict.cause, note=verdict.why)
+        return
+    old = request.terms
+    new = routed(old, evaluation, app.config)
+    if new.rule is None or (old.approvers and not new.approvers):
+        # Removing a rule must not open its requests to people who were never meant to see them.
+        new = replace(old, checked=new.checked, quorum=new.quorum)
+    # Its card has promised a quorum and offered a grant, so neither may become looser.
+    still_eligible = old.grant_eligible and not verdict.requires_person and evaluation.quorum == 1
+    new = replace(
+        new,
+        channels=new.channels if new.approvers != old.approvers else old.channels,
+        quorum=max(old.quorum, new.quorum),
+        grant_eligible=still_eligible,
+        grants_on_approve=old.grants_on_approve and evaluation.grants_on_approve and still_eligible,
+    )
+    requests.change(tx, request, terms=new)
+    if replace(new, checked=old.checked, rule=old.rule) != old:
+        outbox.refresh_cards(tx, request)
+        tx.signal("request", request.id)
+    if new.approvers != old.approvers:
+        has_card = {message.channel for message in messages.of_request(tx, request.number)}
+        outbox.post_cards(tx, app.config, request, [it for it in new.channels if it not in has_card])
+
+
+def objection_to_spending(tx: Transaction, app: App, request: Request) -> str | None:
+    """Why the settings no longer let an approved call run, if so."""
+    if not is_outdated(app, request):
+        return None
+    evaluation = evaluate_again(tx, app, request)
+    if evaluation is None:
+        return "Its agent or flow was taken out of the config."
+    if request.asked:
+        verdict = _by_settings(app, request, evaluation)
+        return verdict.why if verdict.action == "deny" else None
+    verdict = verdict_now(tx, app, request, evaluation)  # nobody saw it, so it must still run unasked
+    return None if verdict.action == "allow" else verdict.why
+
+
+def _by_settings(app: App, request: Request, evaluation: Evaluation) -> Verdict:
+    """Pauses, modes and recent denials are left out: a person who answers this very card outranks them."""
+    return decide(evaluation, app.config.agents[request.agent], AgentState())

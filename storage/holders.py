@@ -1,0 +1,37 @@
+"""The people and agents that the config has named, so that a name's next holder inherits nothing."""
+
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+from sqlalchemy import select
+
+from storage import kv, requests, tables
+from storage.engine.transaction import Transaction
+
+Kind = Literal["agent", "person"]
+
+
+class Holders(Struct):
+    agents: list[str]
+    people: dict[str, dict[str, str]]  # each one's accounts
+
+
+def recorded(tx: Transaction) -> Holders:
+    if mark := kv.get(tx, "holders"):
+        return msgspec.json.decode(mark.text, type=Holders)
+    # Nothing is recorded at first, and then the history tells which agents there have been.
+    return Holders(list(tx.execute(select(tables.requests.c.agent).distinct()).scalars()), {})
+
+
+def record(tx: Transaction, holders: Holders) -> None:
+    kv.put(tx, "holders", text=msgspec.json.encode(holders).decode())
+
+
+def record_leaving(tx: Transaction, kind: Kind, name: str) -> None:
+    kv.put(tx, f"left:{kind}:{name}", requests.last_number(tx))
+
+
+def left_at(tx: Transaction, kind: Kind, name: str | None) -> int:
+    """The number of the latest request when the last holder of this name left, or 0."""
+    return int(kv.number(tx, f"left:{kind}:{name}")) if name else 0

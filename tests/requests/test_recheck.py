@@ -1,0 +1,127 @@
+"""What the policy denies now cannot be approved or spent, whenever it was asked."""
+
+import pytest
+
+from bot.access.actors import Actor
+from bot.config.load import load_config
+from bot.overrides import changes
+from storage import overrides
+
+DENY = {"rules": [{"tool": "Bash", "when": {"command": "npm install*"}, "deny": True}]}
+TIGHTENED = pytest.mark.parametrize(("agent", "cause"), [(DENY, "rule"), ({"trust": 1}, "trust")])
+ANA = Actor("ana", "api")
+
+
+def consume(nodgate, asked):
+    return nodgate.call("POST", f"/v1/requests/{asked['id']}/consume")
+
+
+def take_effect_at_once(nodgate, agent):
+    """Puts a config in force without the pass over waiting requests, which an answer can overtake."""
+    nodgate.configure(agent)
+    nodgate.app.config = load_config(nodgate.home / "nodgate.yaml")
+
+
+@pytest.mark.on_both_databases
+@TIGHTENED
+async def test_a_waiting_call_is_denied_when_the_policy_comes_to_deny_it(nodgate, agent, cause):
+    await nodgate.start()
+    asked = await nodgate.ask()
+
+    await nodgate.reconfigure(agent)
+
+    ended = await nodgate.ended(asked)
+    assert (ended["status"], ended.cause) == ("denied", cause)
+    assert (await nodgate.decide(asked)).code == "already_terminal"
+
+
+@TIGHTENED
+async def test_an_approval_that_overtakes_the_reload_is_judged_too(nodgate, agent, cause):
+    await nodgate.start()
+    asked = await nodgate.ask()
+
+    take_effect_at_once(nodgate, agent)
+
+    assert (await nodgate.decide(asked)).code == "already_terminal"
+    assert (await nodgate.get(asked)).cause == cause
+
+
+async def test_approve_all_on_another_card_denies_what_a_new_rule_denies(nodgate, telegram):
+    await nodgate.start()
+    denied, covered, _ = [await nodgate.ask(it, turn_id="t") for it in ("npm install", "make a", "make b")]
+    card = await telegram.card(telegram.users[0], "make b")
+
+    take_effect_at_once(nodgate, DENY)
+    await telegram.tap(telegram.users[0], card, "Approve all")
+
+    assert [await nodgate.status(it) for it in (denied, covered)] == ["denied", "approved"]
+
+
+@TIGHTENED
+async def test_an_unspent_approval_cannot_be_spent_once_the_policy_denies_its_call(nodgate, agent, cause):
+    await nodgate.start()
+    asked = await nodgate.ask()
+    await nodgate.decide(asked)
+
+    await nodgate.reconfigure(agent)
+
+    assert (await consume(nodgate, asked)).code == "policy_changed"
+
+
+async def test_a_call_that_trust_allowed_cannot_be_spent_once_it_would_ask(nodgate):
+    await nodgate.start({"trust": 4})
+    medium, low = await nodgate.ask(), await nodgate.ask("ls")
+
+    await nodgate.reconfigure({"trust": 2})
+
+    assert [(await consume(nodgate, it)).status for it in (medium, low)] == [409, 200]
+
+
+async def test_a_persons_approval_outlasts_a_change_that_does_not_deny_its_call(nodgate):
+    await nodgate.start()
+    asked = await nodgate.ask()
+    await nodgate.decide(asked)
+    await nodgate.reconfigure({"profile": "locked"})
+    assert (await consume(nodgate, asked)).status == 200
+
+
+async def test_a_new_rule_hands_a_waiting_call_to_its_own_approvers(nodgate, telegram):
+    await nodgate.start()
+    asked = await nodgate.ask(tool="refund", arguments={"amount": 900})
+
+    await nodgate.reconfigure(
+        {"rules": [{"tool": "refund", "approvers": ["cy"], "channels": ["telegram-group"]}]}
+    )
+
+    await telegram.card(telegram.groups[0])
+    assert (await nodgate.decide(asked)).status == 403
+    assert (await nodgate.decide(asked, who="cy"))["status"] == "approved"
+
+
+async def test_a_pause_holds_back_earlier_approvals_even_if_the_clock_steps_back(nodgate, clock):
+    await nodgate.start()
+    before, during = await nodgate.ask("make a"), await nodgate.ask("make b")
+    await nodgate.decide(before)
+
+    clock.advance(-3600)
+    nodgate.write(lambda tx, app: changes.pause(tx, app, ANA, "deployer"))
+    await nodgate.decide(during)
+
+    assert (await consume(nodgate, before)).code == "agent_paused"
+    assert (await consume(nodgate, during)).status == 200
+
+
+@pytest.mark.parametrize("quorum", [1, 2])
+async def test_a_plan_starts_execute_exactly_when_its_card_says_so(nodgate, telegram, quorum):
+    await nodgate.start({"rules": [{"tool": "plan", "quorum": {"low": quorum, "medium": quorum}}]})
+    nodgate.write(lambda tx, app: changes.set_mode(tx, app, ANA, "deployer", "plan"))
+    plan = await nodgate.ask(tool="plan", arguments={"plan": "Ship it"}, session_id="s")
+    says_so = "runs all but high risk" in (await telegram.card(telegram.users[0])).text
+
+    for who in ("ana", "ben")[:quorum]:
+        await nodgate.decide(plan, who=who)
+
+    modes = {it.mode for it in nodgate.read(lambda tx, _: overrides.live(tx))}
+    assert says_so == ("execute" in modes) == (quorum == 1)
+    assert (await nodgate.ask(session_id="s"))["status"] == ("approved" if says_so else "pending")
+    assert (await nodgate.ask(session_id="other")).cause == "plan_mode"
