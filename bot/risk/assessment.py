@@ -7,7 +7,7 @@ from typing import Any, get_args
 from bot.i18n import N_
 from bot.risk.budget import TooLarge, budget
 from bot.risk.model import TOO_LARGE, UNPARSED, Assessment, Call, Category, Part, Reason, Risk, Scope
-from bot.risk.paths import WorkingDir, working_dir_of
+from bot.risk.paths import WorkingDir, working_dir_of_call
 from bot.risk.tools import command_argument, plan_steps
 from bot.risk.tools.arguments import bounded
 from bot.risk.tools.calls import parts_of
@@ -29,8 +29,7 @@ def assess(call: Call, workspace: str | None = None) -> Assessment:
     """Never raises: a call that cannot be judged is high."""
     project = None
     try:
-        cwd = call.context.get("cwd")
-        workdir = bounded(working_dir_of(cwd if isinstance(cwd, str) else None, workspace))
+        workdir = bounded(working_dir_of_call(call, workspace))
         project = workdir.project
         with budget():
             parts = _with_hints(list(_parts(call, workdir)) or [_UNREADABLE], call)

@@ -8,7 +8,8 @@ _LONGEST = 1024  # the names that matter are at a path's end, and the patterns s
 _SECRET_NAME = re.compile(
     r"""(?:
       \.env(?:rc|[.\-_*].*)? | .*\.env(?:\.(?:local|prod\w*|staging))?
-    | id_(?:rsa|dsa|ecdsa|ed25519).* | ssh_host_.*key | .*[_-](?:rsa|ed25519) | deploy[_-]key
+    | id_(?:rsa|dsa|ecdsa|ed25519).* | ssh_host_.*key | .*[_-](?:rsa|dsa|ecdsa|ed25519)(?:[_-]sk)?
+    | .*ssh[_-]?key | deploy[_-]key
     | .*\.(?:pem|key|p12|pfx|p8|ppk|jks|keystore|keytab|kdbx|keychain(?:-db)?|ovpn|secrets?|token
           |tfstate|kubeconfig)
     | [._]netrc | \.(?:npmrc|pypirc|pgpass|my\.cnf|mylogin\.cnf|git-credentials|s3cfg|boto|dockercfg
@@ -21,7 +22,11 @@ _SECRET_NAME = re.compile(
           |[._-](?:prod\w*|local|staging|dev))?
     | .*service[_-]?account.*\.json | prod\w*\.tfvars | appsettings\.production\.json | auth\.json
     | client_secret.*\.json | .*adminsdk.*\.json | (?:gcp-|gcloud-)?key\.json | \.?token(?:\.txt|\.json)?
-    | kaggle\.json | local\.settings\.json | firebase-tools\.json | (?:access|oauth)_?tokens?\.(?:json|db)
+    | kaggle\.json | local\.settings\.json | firebase-tools\.json
+    | (?:.*[._-])?(?:access|oauth2?|auth|refresh|msal)[_-]?(?:tokens?|creds)(?:[_-](?:cache|v\d))?
+      \.(?:json|db|bin)
+    | \.tokens\.json | \.?mcp[_-]auth\.json | \.(?:smbcredentials|fetchmailrc|ossutilconfig)
+    | .*\.(?:pkcs12|pkcs8|jceks|bks|agekey|publishsettings|tfstate\.backup) | cookies\.txt
     | logins\.json | key[34]\.db | cookies\.sqlite | login\ data
     )""",
     re.X | re.S,
@@ -30,11 +35,13 @@ _SECRET_PLACE = re.compile(
     r"""/(?:
       (?:\.ssh|\.gnupg|\.aws|\.azure|\.kube|\.oci|\.password-store|\.?secrets|\.?credentials|keychains|keyrings
         |\.config/(?:gcloud|gh|hub|op|doctl|rclone|sops|stripe|glab-cli|github-copilot)|ssl/private|pki/private
-        |\.wrangler/config|\.snowsql|\.snowflake|\.config/(?:ngrok|hcloud|netlify|argocd|influxdb)|\.dbt
+        |\.mcp-auth|mcp-tokens|\.aliyun|\.tccli|\.cloudflared|\.config/(?:age|helm/registry)
+        |\.cache/huggingface/stored_tokens|\.wrangler/config|\.snowsql|\.snowflake|\.config/(?:ngrok|hcloud|netlify|argocd|influxdb)|\.dbt
         |etc/wireguard|\.ethereum/keystore|\.config/solana|system-connections|google[/-]chrome/default)(?:/|$)
     | (?:etc/(?:g?shadow-?|master\.passwd|security/opasswd|mysql/debian\.cnf|kubernetes/[\w-]+\.conf
             |rancher/k3s/k3s\.yaml)
         |\.docker(?:/config\.json)?|proc/.+/(?:environ|mem)|proc/kcore|dev/k?mem|\.m2/settings(?:-security)?\.xml
+        |\.config/(?:configstore/firebase.*|pip/pip\.conf)|\.nuget/nuget/nuget\.config
         |\.gradle/gradle\.properties|\.terraform\.d/credentials.*
         |\.claude\.json|\.gemini/oauth_creds\.json|\.openclaw/openclaw\.json|auth-profiles\.json|\.fly/config\.yml
         |system32/config/(?:sam|security|system))$
@@ -42,7 +49,8 @@ _SECRET_PLACE = re.compile(
     re.X | re.S,
 )
 _PUBLIC_NAME = re.compile(
-    r""".*\.(?:pub|md|rst|py|pyi|[cm]?[jt]sx?|go|rs|rb|java|kt|cs|c|h|cpp|swift|html|css|vue|svelte|tf|sh|crt)
+    r""".*\.(?:pub|md|rst|py|pyi|[cm]?[jt]sx?|go|rs|rb|java|kt|cs|c|h|cpp|swift|html|css|vue|svelte|tf|sh|crt
+        |mdx|scss|png|svg|jpe?g|proto|ex|exs|dart|scala|hpp|cc|snap)
     | .*[._-](?:example|sample|template|tmpl|tpl|dist|defaults|schema)(?:\.\w+)? | (?:example|sample)\..*
     | (?:.*[._-])?(?:cert|certificate|fullchain|chain|ca|cacert|bundle|public|pubkey|pub)\.(?:pem|key)
     | known_hosts | authorized_keys | \.gitkeep""",
@@ -63,6 +71,7 @@ _SECRET_SAMPLES = [
 _GUARDED_NAMES = (
     *(".git", ".claude", ".codex", ".gemini", ".cursor", ".openclaw", ".hermes", ".bashrc", ".zshrc"),
     *("hooks", "settings.json", "hooks.json", "config.toml", "nodgate", "nodgate.yaml", "etc", "usr", "boot"),
+    "programs.yaml",
 )
 _SAMPLE_ENDS = frozenset(s[-1][i:] for s in _SECRET_SAMPLES for i in range(len(s[-1]) + 1))
 _GLOB = re.compile(r"[*?\[]")
@@ -96,7 +105,7 @@ _GIT_DATA = re.compile(r"/\.git(?:$|/(?!info/exclude$|index\.lock$|commit_editms
 _SYSTEM = re.compile(
     r"""(?:/private)?/(?:etc|bin|sbin|lib(?:32|64|exec)?|boot|dev(?!/shm/)|proc|sys|run|snap|nix|system|library
       |applications|usr(?!/(?:local/)?src/.|/app)|var/(?:lib|log|spool|run|db|backups|mail|cache)|opt/homebrew
-      |[a-z]:/(?:windows|program\ files[^/]*|programdata))(?:/|$)""",
+      |[a-z]:?/(?:windows|program\ files[^/]*|programdata))(?:/|$)""",
     re.X,
 )
 _DISPOSABLE = re.compile(
@@ -160,6 +169,8 @@ def _guarded(glob: str) -> str:
 
 def is_nodgate(path: str) -> bool:
     key = _key(path)
+    if key.endswith("/programs.yaml"):  # the home may be any folder, so the name has to do
+        return True
     return ("nodgate" in key or "vault" in key) and _NODGATE.search(key) is not None
 
 

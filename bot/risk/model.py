@@ -67,10 +67,11 @@ class Reason(NamedTuple):
 class Scope(NamedTuple):
     """What a grant names. A folder is absolute and normalised, and covers all that is under it.
 
-    A `command` is one action of a program, such as `npm test`.
+    A `command` is one action of a program, such as `npm test`, and `sql` is a verb and its table. `reads`
+    names a server, for all its read-only tools, and `project` names a folder, for the routine work in it.
     """
 
-    kind: Literal["tool", "folder", "program", "command"]
+    kind: Literal["tool", "folder", "program", "command", "recipient", "sql", "reads", "project"]
     name: str
 
 

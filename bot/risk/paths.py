@@ -3,53 +3,107 @@
 import posixpath
 import re
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Literal
 
 from bot.i18n import N_
 from bot.risk import budget, filenames
-from bot.risk.model import CHANGES_HOOKS, TOUCHES_NODGATE, Category, Part, Reason, Risk, Scope
+from bot.risk import project as projects
+from bot.risk.model import CHANGES_HOOKS, TOUCHES_NODGATE, Call, Category, Part, Reason, Risk, Scope
+from bot.risk.project import is_broad as is_broad
+from bot.risk.project import is_temporary as is_temporary
+from bot.risk.values import texts
 
 _HOME_VARIABLE = re.compile(r"(?:\$HOME|\$\{HOME\}|%USERPROFILE%|\$env:USERPROFILE)(?=[/\\]|$)", re.I)
 _WINDOWS = re.compile(r"[A-Za-z]:[/\\]|\\\\|(?:~|\.\.?|%\w+%|\$env:\w+)\\")
-_HOME = re.compile(r"~[^/]*|/root|/var/root|(?:/[a-z]:)?/(?:var/home|home|users)/[^/]+", re.I)
+_DRIVE = re.compile(r"(?:/mnt|/cygdrive)?/([A-Za-z])(?=/|$)")  # as Git Bash, WSL and Cygwin write it
 _PROCESS_ROOT = re.compile(r"^(?:/proc/[^/]+/root)+(?=/)")
-_SHARED = re.compile(
-    r"(?:/[a-z]:)?(?:/(?:home|users|var|opt|srv|mnt|media|volumes|private|tmp|var/tmp|private/tmp))?/?", re.I
-)
-_TEMPORARY = ("/tmp/", "/var/tmp/", "/private/tmp/", "/var/folders/", "/dev/shm/")
 FRESH_TEMPORARY = "/tmp/tmp.XXXXXX"  # stands for what `mktemp` has just made
 _READ: frozenset[Category] = frozenset({"read"})
 _SECRET_READ: frozenset[Category] = frozenset({"read", "secret_read"})
 _WRITE: frozenset[Category] = frozenset({"fs_write"})
 _SECRET_WRITE: frozenset[Category] = frozenset({"fs_write", "secret_write"})
+_NOTES: frozenset[Category] = frozenset({"memory_write"})
+KEEPS_NOTES = Part(Risk.LOW, _NOTES, (Reason(N_("keeps the agent's own notes")),))
+_MAX_FOLDERS = 64
+_MAX_FOLDER_LENGTH = 1024
 
 
 @dataclass(frozen=True, slots=True)
 class WorkingDir:
-    """Where a call runs. Both folders are normalised."""
+    """Where a call runs. Every folder is normalised."""
 
     cwd: str | None
     project: str | None
+    worktrees: tuple[str, ...] = ()  # the project's other checkouts, besides those that their names give away
+    protected: tuple[str, ...] = ()  # where the runtime says that it keeps its settings
+
+    def at(self, cwd: str) -> "WorkingDir":
+        """The project does not move with `cd`."""
+        return WorkingDir(cwd, self.project, self.worktrees, self.protected)
 
 
 _NOWHERE = WorkingDir(None, None)
 
 
+def working_dir_of_call(call: Call, workspace: str | None) -> WorkingDir:
+    cwd, project, worktrees, protected = map(call.context.get, ("cwd", "project", "worktrees", "protected"))
+    return working_dir_of(
+        cwd if isinstance(cwd, str) else None,
+        workspace,
+        project if isinstance(project, str) and len(project) <= _MAX_FOLDER_LENGTH else None,
+        _folders(worktrees),
+        _folders(protected),
+    )
+
+
+def _folders(value: object) -> tuple[str, ...]:
+    return (
+        tuple(it for it in texts(value)[:_MAX_FOLDERS] if 0 < len(it) <= _MAX_FOLDER_LENGTH) if value else ()
+    )
+
+
 @lru_cache(maxsize=256)  # an agent's calls all come from the same few folders
-def working_dir_of(cwd: str | None, workspace: str | None) -> WorkingDir:
-    """The project is the workspace, else the cwd unless that is `/`, a home or a system folder."""
+def working_dir_of(
+    cwd: str | None,
+    workspace: str | None,
+    named: str | None = None,
+    worktrees: tuple[str, ...] = (),
+    protected: tuple[str, ...] = (),
+) -> WorkingDir:
+    """The project is the workspace, else the one that the agent names, else the cwd.
+
+    An agent cannot make `/`, a home or a system folder its project, nor add to the operator's workspace.
+    """
     project = normalise(workspace, _NOWHERE) if workspace else None
+    if not project and named and projects.is_work_folder(folder := normalise(named, _NOWHERE)):
+        project = projects.main_checkout(folder)
     here = normalise(cwd, WorkingDir(project, project)) if cwd else project
-    if project is None and here and here[0] in "/~" and _is_work_folder(here):
-        project = here
-    return WorkingDir(None if here == "." else here, project)
+    if not project and here:
+        # Nobody's project is called `src`: an agent that is there has come from the folder above.
+        folders = (here.removesuffix("/src") or "/", here)
+        project = next((projects.main_checkout(it) for it in folders if projects.is_work_folder(it)), None)
+    where = WorkingDir(None if here == "." else here, project)
+    checkouts = () if workspace else (normalise(folder, where) for folder in worktrees)
+    return WorkingDir(
+        where.cwd,
+        project,
+        tuple(filter(projects.is_work_folder, checkouts)),
+        tuple(normalise(path, where).lower() for path in protected),
+    )
 
 
 def normalise(path: str, workdir: WorkingDir) -> str:
     """Absolute where possible. A leading `~` or `$VARIABLE` stays, and `C:\\x` becomes `/C:/x`."""
-    if _WINDOWS.match(path) or (workdir.cwd and workdir.cwd[2:3] == ":"):
+    base = workdir.project or workdir.cwd or ""
+    on_windows = ":" in (base[2:3], (workdir.cwd or "")[2:3])
+    if on_windows and (drive := _DRIVE.match(path)):
+        path = f"{drive[1].upper()}:/{path[drive.end() + 1 :]}"
+    if on_windows or _WINDOWS.match(path):
         path = ("/" if path[1:2] == ":" else "") + path.replace("\\", "/")
+        if path[2:3] == ":" and (drive := _DRIVE.match(base)) and drive[1].lower() == path[1].lower():
+            path = drive[0] + path[3:]
     if home := _HOME_VARIABLE.match(path):
         path = "~" + path[home.end() :]
     if workdir.cwd and not path.startswith(("/", "~", "$")):
@@ -66,19 +120,15 @@ def normalise(path: str, workdir: WorkingDir) -> str:
     return _PROCESS_ROOT.sub("", path) if path.startswith("/proc/") else path
 
 
-def is_broad(path: str) -> bool:
-    """Whether a normalised path is `/`, a home, or a folder that everyone shares."""
-    return bool(_SHARED.fullmatch(path) or _HOME.fullmatch(path))
+def within(path: str, workdir: WorkingDir) -> str | None:
+    """A normalised path, relative to the project. With no context, one that does not climb out is in it."""
+    if workdir.project:
+        return projects.within(workdir.project, workdir.worktrees, path)
+    return path if path[0] not in "/~$" and path.partition("/")[0] != ".." else None
 
 
 def is_inside(path: str, workdir: WorkingDir) -> bool:
-    """Whether a normalised path is in the project. With no context, a path that does not climb out is."""
-    project = workdir.project
-    if project is None:
-        return path[0] not in "/~$" and path.partition("/")[0] != ".."
-    if path.startswith("~/") and (home := _HOME.match(project)):
-        path = home.group() + path[1:]
-    return path == project or path.startswith(project.rstrip("/") + "/")
+    return within(path, workdir) is not None
 
 
 def reading(path: str, workdir: WorkingDir) -> Part:
@@ -90,28 +140,45 @@ def reading(path: str, workdir: WorkingDir) -> Part:
     return Part(Risk.LOW, _READ, (Reason(N_("only reads")),), changes=False)
 
 
+def editing(path: str, workdir: WorkingDir) -> Part:
+    """A write that only changes a file's text. Unlike a link or a move, that is harmless to a note."""
+    part = writing(path, workdir)
+    is_note = part.risk is Risk.MEDIUM and "memory_write" in part.categories
+    return KEEPS_NOTES if is_note else part
+
+
 def writing(path: str, workdir: WorkingDir, *, deletes: bool = False, recursive: bool = False) -> Part:
     """`recursive` means that everything under the path is affected too."""
     full = _counted(normalise(path, workdir))
-    inside = is_inside(full, workdir)
-    where: Literal["inside", "outside"] = "inside" if inside else "outside"
+    relative = within(full, workdir)
+    inside = relative is not None
+    is_scratch = not inside and projects.is_scratch(full, workdir.project)
+    is_note = not deletes and projects.is_note(full, relative)
+    own = inside or is_scratch or is_note
+    where: Literal["inside", "outside"] = "inside" if own else "outside"
     if filenames.is_secret(full):
         return Part(Risk.HIGH, _SECRET_WRITE, (Reason(N_("changes a secret"), path),), writes=where)
     danger = _protected(filenames.unglobbed(full), workdir, inside, whole=deletes or recursive)
     if not danger and deletes:
-        danger = _loss(full, workdir, inside, recursive)
+        danger = _loss(full, relative, is_scratch, recursive)
     if not danger and recursive and not inside and is_broad(full.removesuffix("/*")):
         danger = N_("changes system files")
     if danger:
         return Part(Risk.HIGH, _WRITE, (Reason(danger, path),), writes=where)
     if deletes:
         phrase = N_("deletes files")
+    elif inside:
+        phrase = N_("changes files in the project")
+    elif is_note:
+        phrase = N_("keeps the agent's own notes")
     else:
-        phrase = N_("changes files in the project") if inside else N_("writes outside the project")
+        phrase = N_("changes temporary files") if is_scratch else N_("writes outside the project")
     folder = workdir.project if inside else posixpath.dirname(full)
-    grantable = folder and folder[0] in "/~" and "$" not in full and _can_be_granted(folder)
-    scope = Scope("folder", folder) if folder and grantable else None
-    return Part(Risk.MEDIUM, _WRITE, (Reason(phrase, path),), writes=where, scope=scope, routine=inside)
+    scope = Scope("folder", folder) if folder and "$" not in full and _can_be_granted(folder) else None
+    # A variable may lead anywhere, unless it is one of those that `is_scratch` knows.
+    routine = is_scratch or (own and "$" not in full)
+    categories = _WRITE | _NOTES if is_note else _WRITE
+    return Part(Risk.MEDIUM, categories, (Reason(phrase, path),), writes=where, scope=scope, routine=routine)
 
 
 def _counted(full: str) -> str:
@@ -119,18 +186,14 @@ def _counted(full: str) -> str:
     return full
 
 
-def _is_work_folder(folder: str) -> bool:
-    return not is_broad(folder) and not filenames.is_system(folder)
-
-
 def _can_be_granted(folder: str) -> bool:
-    return folder == "/tmp" or (_is_work_folder(folder) and not filenames.has_glob(folder))
+    return folder == "/tmp" or (projects.is_work_folder(folder) and not filenames.has_glob(folder))
 
 
 def _protected(full: str, workdir: WorkingDir, inside: bool, *, whole: bool) -> str | None:
     if filenames.is_nodgate(full):
         return TOUCHES_NODGATE
-    if filenames.is_hook_setting(full, whole=whole):
+    if filenames.is_hook_setting(full, whole=whole) or _is_named_setting(full, workdir, whole=whole):
         return CHANGES_HOOKS
     if filenames.runs_later(full):
         return N_("changes a file that runs by itself later")
@@ -143,21 +206,27 @@ def _protected(full: str, workdir: WorkingDir, inside: bool, *, whole: bool) -> 
     return None
 
 
-def _loss(full: str, workdir: WorkingDir, inside: bool, recursive: bool) -> str | None:
+def _is_named_setting(full: str, workdir: WorkingDir, *, whole: bool) -> bool:
+    """With `whole`, a folder above a setting counts too, since the setting goes with it."""
+    path = full.lower()
+    for setting in workdir.protected:
+        if path.startswith("~") and (home := projects.HOME.match(setting)):
+            setting = "~" + setting[home.end() :]
+        names, theirs = path.split("/"), setting.split("/")
+        if all(map(fnmatchcase, theirs, names)) and (whole or len(names) >= len(theirs)):
+            return True
+    return False
+
+
+def _loss(full: str, relative: str | None, is_scratch: bool, recursive: bool) -> str | None:
     """Why this deletion may not be recoverable, if so."""
-    if "$" in full:
+    if "$" in full.replace("$$", ""):
         return N_("deletes a path that is not known in advance")
-    if f"{full}/".startswith(f"{FRESH_TEMPORARY}/"):
+    if relative is None:
+        is_fresh = f"{full}/".startswith(f"{FRESH_TEMPORARY}/")
+        return None if is_scratch or is_fresh else N_("deletes outside the project")
+    if filenames.is_disposable(relative):
         return None
-    if not inside:
-        scratch = full.startswith(_TEMPORARY) and not recursive and not full.endswith("/*")
-        return None if scratch else N_("deletes outside the project")
-    project = workdir.project or ""
-    if full[0] == "~" and (home := _HOME.match(project)):
-        project = "~" + project[home.end() :]
-    within = full[len(project) :].lstrip("/")
-    if filenames.is_disposable(within):
-        return None
-    if recursive or within in ("", ".", "*", "*.*", ".*"):
+    if recursive or relative in ("", ".", "*", "*.*", ".*"):
         return N_("deletes a folder and all that is in it")
-    return N_("deletes data") if filenames.is_data(within) else None
+    return N_("deletes data") if filenames.is_data(relative) else None

@@ -16,12 +16,13 @@ from bot.risk.shell import assess_command
 from bot.risk.sql import assess_sql
 from bot.risk.sql.rules import UNREADABLE
 from bot.risk.tools.catalogue import WORKDIR
-from bot.risk.tools.keys import role_of
+from bot.risk.tools.keys import Role, role_of
 from bot.risk.tools.naming import Naming, naming_of
 from bot.risk.values import flatten, texts
 
 _DATABASE = re.compile(
-    r"sql|postgres|\b(?:db|database|pg|supabase|neon|bigquery|snowflake|clickhouse|duckdb)\b"
+    r"sql|postgres|\b(?:db|database|pg|supabase|neon|"
+    r"bigquery|snowflake|clickhouse|duckdb|oracle|mariadb|redshift|athena|trino|turso|planetscale)\b"
 )
 _SQL = re.compile(
     r"(?:\A|;|\*/|\n)[ \t(]*+(?:delete\s++from|drop\s++(?:table|database|schema|index|view|user|role)"
@@ -31,8 +32,36 @@ _SQL = re.compile(
     r"|grant\s++(?:all|select|insert|update|delete)|select\s[^;\n(]{0,500}?(?:\bfrom\s|\w\())",
     re.IGNORECASE,
 )
+_STARTS_AS_SQL = re.compile(
+    r"\s*+(?:--|/\*|\\|(?:select|with|insert|update|delete|drop|truncate|alter|create|grant|revoke|merge|replace"
+    r"|begin|copy|call|do|explain|show|vacuum)\b(?! +-))",
+    re.IGNORECASE,
+)
+_ONE_NAME = re.compile(r"[a-z]++(?:[_.:][a-z]++)++")
+_MUTATION = re.compile(r"(?:\A|[\n}])[ \t]*+mutation\b")
 _GRAPHQL_FIELD = re.compile(r"\b(\w++)\s*+\(")
-_CLIENT = re.compile(r"\b(?:redis|kubectl|helm|terraform|docker|git|aws|gcloud)\b")
+# A server that wraps one of these programs takes its arguments alone: `FLUSHALL`, or `group delete`.
+_CLIENTS = {
+    **{name: name for name in ("kubectl", "helm", "terraform", "pulumi", "docker", "podman", "git", "gh")},
+    **{name: name for name in ("aws", "gcloud", "gsutil", "az", "azd", "oci", "doctl", "heroku", "flyctl")},
+    **{
+        name: name for name in ("vercel", "netlify", "wrangler", "firebase", "stripe", "npm", "argocd", "adb")
+    },
+    "redis": "redis-cli",
+    "valkey": "redis-cli",
+    "azure": "az",
+    "gcp": "gcloud",
+    "github": "gh",
+    "kubernetes": "kubectl",
+    "k s": "kubectl",
+    "fly": "flyctl",
+    "tofu": "terraform",
+}
+_CLIENT = re.compile(rf"\b(?:{'|'.join(_CLIENTS)})\b")
+_OTHER_DATABASES_DESTROY = re.compile(
+    r"\.(?:drop(?:Database|Collection)?|deleteMany|remove)\(|\bdetach\s++delete\b", re.IGNORECASE
+)
+_DESTROYS = Part(Risk.HIGH, frozenset({"external_write"}), (Reason(N_("deletes data")),))
 _RUNS_CODE = re.compile(r"\b(?:run|exec|execute|eval|evaluate|python|repl|interpreter)\b")
 _CHANGES_FILES = re.compile(
     r"\b(?:write|edit|create|update|save|append|put|patch|replace|move|rename|mkdir|touch)\b"
@@ -54,7 +83,7 @@ def moved(arguments: Mapping[str, Any], workdir: WorkingDir) -> WorkingDir:
     """Where a call runs, after its `workdir` or the like. The project stays what it was."""
     for name in WORKDIR:
         if (folder := arguments.get(name)) and isinstance(folder, str):
-            return bounded(WorkingDir(normalise(folder, workdir), workdir.project))
+            return bounded(workdir.at(normalise(folder, workdir)))
     return workdir
 
 
@@ -90,20 +119,51 @@ def leaking(value: Any) -> Iterator[Part]:
 
 def found_in(arguments: Mapping[str, Any], naming: Naming, workdir: WorkingDir) -> Iterator[Part]:
     """Looks at every level of the arguments. Nothing that it yields is low."""
+    for level in _levels(arguments):
+        here = moved(level, workdir)
+        # `args` and `env` go with one command, so that the work stays in proportion to the input.
+        beside = level
+        for key in filter(role_of, level):
+            yield from (p for p in _judge(key, level, beside, naming, here) if p.risk is not Risk.LOW)
+            beside = {} if role_of(key) == "command" else beside
+        if beside is level and (words := texts(level.get("args") or level.get("arguments"))):
+            yield from _as_client(shlex.join(words) if words[1:] else words[0], naming, here)
+
+
+def sql_in(arguments: Mapping[str, Any], naming: Naming) -> list[str]:
+    return [
+        text
+        for level in _levels(arguments)
+        for key in level
+        for text in (texts(level[key]) if role_of(key) in ("sql", "query", "command") else ())
+        if _is_sql(role_of(key), text, naming)
+    ]
+
+
+def asks_for_a_change(arguments: Mapping[str, Any]) -> bool:
+    """Whether an `action`, a GraphQL mutation, a command or a file to write belies a name that only reads."""
+    for level in _levels(arguments):
+        for key, value in level.items():
+            role = role_of(key) if value else None
+            if role in ("command", "code", "target"):
+                return True
+            if role == "action" and not all(naming_of("", it).only_reads for it in texts(value) or [""]):
+                return True
+            if role == "query" and any(_MUTATION.search(text) for text in texts(value)):
+                return True
+    return False
+
+
+def _levels(arguments: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
     values: list[Any] = [arguments]
     for value in values:
         if isinstance(value, list):
-            spend(len(value) // 4)
+            spend(len(value) // 8)
             values.extend(value)
         elif isinstance(value, Mapping):
-            spend(1 + len(value) // 2)
+            spend(1 + len(value) // 4)
             values.extend(value.values())
-            here = moved(value, workdir)
-            # `args` and `env` go with one command, so that the work stays in proportion to the input.
-            beside = value
-            for key in filter(role_of, value):
-                yield from (p for p in _judge(key, value, beside, naming, here) if p.risk is not Risk.LOW)
-                beside = {} if role_of(key) == "command" else beside
+            yield value
 
 
 def _judge(
@@ -113,11 +173,11 @@ def _judge(
     items = texts(value)
     if role == "command" and items:
         is_argv = isinstance(value, list) and not key.endswith("s")
-        yield from assess_command(command_line(value if is_argv else "\n".join(items), beside), workdir)
-        if client := _CLIENT.search(naming.words):  # a `redis` server takes `FLUSHALL`
-            program = "redis-cli" if client[0] == "redis" else client[0]
-            parts = assess_command(f"{program} {' '.join(items).removeprefix(program)}", workdir)
-            yield from (part for part in parts if part.risk is Risk.HIGH)
+        # To a database, `WHERE total > 5` redirects nothing.
+        if not (_DATABASE.search(naming.words) and all(_STARTS_AS_SQL.match(item) for item in items)):
+            yield from assess_command(command_line(value if is_argv else "\n".join(items), beside), workdir)
+            line = command_line(" ".join(items), {"args": beside.get("args")})
+            yield from _as_client(str(line), naming, workdir)
     elif role == "force" and value and re.search(r"\b(?:push|checkout|clean)\b", naming.words):
         yield Part(Risk.HIGH, frozenset({"external_write"}), (Reason(N_("rewrites or deletes git history")),))
     elif role == "message":
@@ -126,17 +186,25 @@ def _judge(
         spend(5)
         if role == "code" and _RUNS_CODE.search(naming.words):
             yield from running_code(item, arguments.get("language"), workdir)
-        elif role == "query" and item.lstrip().startswith("mutation"):
+        elif role == "query" and _MUTATION.search(item):
             for field in _GRAPHQL_FIELD.findall(item):
                 yield from _acting(field)
-        elif role in ("sql", "query"):
-            yield from _querying(item, surely_sql=role == "sql", naming=naming)
+        elif role in ("sql", "query", "command"):
+            yield from _querying(role, item, naming)
         elif role == "url":
             yield from _addressing(item, arguments, naming)
         elif role in ("path", "target"):
             yield from _touching(item, naming, workdir, is_target=role == "target")
         elif role == "action":
             yield from _acting(item)
+        if role == "command" and _ONE_NAME.fullmatch(item):  # as in {"command": "group_delete"}
+            yield from _acting(item)
+
+
+def _as_client(line: str, naming: Naming, workdir: WorkingDir) -> Iterator[Part]:
+    for program in dict.fromkeys(_CLIENTS[name] for name in _CLIENT.findall(naming.words)):
+        parts = assess_command(f"{program} {line.removeprefix(program + ' ')}", workdir)
+        yield from (part for part in parts if part.risk is Risk.HIGH)
 
 
 def _acting(name: str) -> Iterator[Part]:
@@ -145,12 +213,21 @@ def _acting(name: str) -> Iterator[Part]:
         yield Part(action.risk, action.categories, (Reason(action.phrase, name),))
 
 
-def _querying(query: str, *, surely_sql: bool, naming: Naming) -> Iterator[Part]:
-    """A `query` may as well be a search, so there it is no fault that it does not parse as SQL."""
-    if surely_sql or _SQL.search(query) or (_DATABASE.search(naming.words) and "search" not in naming.words):
+def _is_sql(role: Role | None, text: str, naming: Naming) -> bool:
+    """A `query` may as well be a search, and a `command` a shell's."""
+    is_database = _DATABASE.search(naming.words) and "search" not in naming.words
+    if role == "command":
+        return bool(_STARTS_AS_SQL.match(text) and (is_database or _SQL.match(text)))
+    return bool(role == "sql" or _SQL.search(text) or is_database)
+
+
+def _querying(role: Role | None, query: str, naming: Naming) -> Iterator[Part]:
+    if _is_sql(role, query, naming):
         part = assess_sql(query, may_be_low=False)
-        if surely_sql or any(reason.phrase != UNREADABLE.phrase for reason in part.reasons):
+        if role == "sql" or any(reason.phrase != UNREADABLE.phrase for reason in part.reasons):
             yield part
+    if "search" not in naming.words and _OTHER_DATABASES_DESTROY.search(query) and not naming.only_reads:
+        yield _DESTROYS
 
 
 def _addressing(url: str, arguments: Mapping[str, Any], naming: Naming) -> Iterator[Part]:

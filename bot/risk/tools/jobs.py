@@ -8,22 +8,31 @@ from typing import Any
 from bot.i18n import N_
 from bot.risk.filenames import is_disposable
 from bot.risk.model import CHANGES_HOOKS, UNPARSED, Call, Category, Part, Reason, Risk, Scope
-from bot.risk.paths import WorkingDir, is_broad, is_inside, normalise, reading, writing
+from bot.risk.paths import (
+    KEEPS_NOTES,
+    WorkingDir,
+    editing,
+    is_broad,
+    is_inside,
+    normalise,
+    reading,
+    within,
+    writing,
+)
+from bot.risk.project import is_scratch
 from bot.risk.shell import assess_command
 from bot.risk.sql import assess_sql
+from bot.risk.sql.targets import READS, sql_scopes
 from bot.risk.tools.arguments import command_line, fetching, leaking, running_code
 from bot.risk.tools.catalogue import COSMETIC, FOLDER, WORKDIR, Job
 from bot.risk.tools.patches import patching
+from bot.risk.tools.reach import narrowed
 from bot.risk.values import texts
 
 # Each takes the tool's main argument, which is a string or a list of strings.
 Handler = Callable[[Any, Call, WorkingDir], Iterator[Part]]
 
 _READS = Part(Risk.LOW, frozenset({"read"}), (Reason(N_("only reads")),), changes=False)
-_NOTES = Part(Risk.LOW, frozenset({"memory_write"}), (Reason(N_("keeps the agent's own notes")),))
-_OWN_NOTES = re.compile(
-    r"(?:~|/root|/(?:home|Users)/[^/]+)/\.claude/(?:plans|projects/[^/]+/memory)/[^/$]+\.md"
-)
 _SHELL = re.compile(r"(?:(?:/usr(?:/local)?|/opt/homebrew)?/bin/)?(?:ba|z|da)?sh")
 _BESIDE_A_COMMAND = COSMETIC.union(
     WORKDIR, ("command", "cmd", "sandbox_permissions", "security", "ask", "elevated")
@@ -53,7 +62,7 @@ def _run(command: str | list[str], call: Call, workdir: WorkingDir) -> Iterator[
         workdir.project and workdir.cwd and not is_inside(workdir.cwd, workdir) and _has_workdir(call)
     )
     for part in assess_command(command_line(command, call.arguments), workdir):
-        yield replace(part, scope=None) if left_project and not part.writes else part
+        yield replace(part, scope=None, wider=(), routine=False) if left_project and not part.writes else part
     if not all(_is_understood(name, value) for name, value in call.arguments.items()):
         yield unclear(call, "shell")
 
@@ -126,8 +135,7 @@ def _alternatives(glob: str) -> list[str]:
 
 def _write(paths: str | list[str], call: Call, workdir: WorkingDir) -> Iterator[Part]:
     for path in texts(paths):
-        is_note = ".claude/" in path and _OWN_NOTES.fullmatch(normalise(path, workdir))
-        yield _NOTES if is_note else writing(path, workdir)
+        yield editing(path, workdir)
 
 
 def _patch(patch: str | list[str], call: Call, workdir: WorkingDir) -> Iterator[Part]:
@@ -139,12 +147,17 @@ def _delete(paths: str | list[str], call: Call, workdir: WorkingDir) -> Iterator
     """The path may be a folder, so only what a build makes again is less than high."""
     for path in texts(paths):
         part, full = writing(path, workdir, deletes=True), normalise(path, workdir)
-        rebuilt = is_inside(full, workdir) and is_disposable(full.removeprefix(workdir.project or ""))
-        yield part if rebuilt else replace(part, risk=Risk.HIGH, scope=None)
+        rebuilt = is_disposable(within(full, workdir) or "") or is_scratch(full, workdir.project)
+        yield part if rebuilt else replace(part, risk=Risk.HIGH, scope=None, routine=False)
 
 
 def _sql(sql: str | list[str], call: Call, workdir: WorkingDir) -> Iterator[Part]:
-    yield replace(assess_sql("\n;".join(texts(sql))), scope=Scope("tool", call.tool))
+    script = "\n;".join(texts(sql))
+    part = assess_sql(script)
+    if part.risk is Risk.HIGH:
+        yield part
+    else:
+        yield from narrowed(part, call.tool, (READS,) if part.risk is Risk.LOW else sql_scopes(script))
 
 
 def _fetch(urls: str | list[str], call: Call, workdir: WorkingDir) -> Iterator[Part]:
@@ -157,6 +170,11 @@ def _fetch(urls: str | list[str], call: Call, workdir: WorkingDir) -> Iterator[P
     if headers := call.arguments.get("headers"):
         yield medium(N_("sends data to a server"), "external_write", scope=Scope("tool", call.tool))
         yield from leaking(headers)
+
+
+def _view(sources: str | list[str], call: Call, workdir: WorkingDir) -> Iterator[Part]:
+    for source in texts(sources):
+        yield from (_fetch if _URL_IN_TEXT.match(source) else _read)(source, call, workdir)
 
 
 def _search(query: str | list[str], call: Call, workdir: WorkingDir) -> Iterator[Part]:
@@ -176,6 +194,7 @@ HANDLERS: dict[Job, Handler] = {
     "delete": _delete,
     "sql": _sql,
     "fetch": _fetch,
+    "view": _view,
     "search": _search,
 }
 # Jobs whose risk does not depend on their main argument, and `type` with nothing to type.
@@ -183,9 +202,11 @@ FIXED: dict[Job, Part] = {
     "list": _READS,
     "look": _READS,
     "type": _READS,
-    "notes": _NOTES,
+    "notes": KEEPS_NOTES,
     "delegate": Part(Risk.LOW, frozenset({"delegation"}), (Reason(N_("starts a sub-agent")),)),
     "plan": Part(Risk.MEDIUM, frozenset(), (Reason(N_("is a plan")),)),
     "control": medium(N_("controls the agent's own tasks"), "external_write"),
+    "chore": replace(medium(N_("controls the agent's own tasks"), "external_write"), routine=True),
+    "browse": medium(N_("acts on a web page"), "external_write"),
     "configure": Part(Risk.HIGH, frozenset({"external_write"}), (Reason(CHANGES_HOOKS),)),
 }

@@ -12,10 +12,10 @@ Role = Literal[
 
 _MAX_KEY_LENGTH = 60
 _ROLES: dict[Role, str] = {
-    "command": r"(?:\w+_)?(?:commands?|cmds?|cmdline|command_line|argv)|(?:shell_|bash_)?script",
+    "command": r"(?:\w+_)?(?:commands?|cmds?|cmdline|command_line|argv|subcommand)|(?:shell_|bash_)?script",
     "code": r"(?:python_|source_)?code",
     "sql": r"(?:\w+_)?sql(?:_query|_statements?)?|ddl",
-    "query": r"query|queries|statements?",
+    "query": r"query|queries|statements?|cypher",
     "url": r"(?:\w+_)?(?:urls?|uris?)|endpoint|href",
     "workdir": r"workdir|cwd|working_dir(?:ectory)?",
     "target": r"(?:dest(?:ination)?|dst|out(?:put)?|save|new|to)_(?:path|file|dir|directory)"
@@ -26,6 +26,7 @@ _ROLES: dict[Role, str] = {
     "force": r"force",
     "message": r"body|text|message|content|comment|html",
 }
+_CHINESE = {"命令": "command", "指令": "command", "语句": "query", "路径": "path", "操作": "action"}
 _ROLE = re.compile("|".join(f"(?P<{role}>{pattern})" for role, pattern in _ROLES.items()))
 
 
@@ -35,5 +36,5 @@ def role_of(key: str) -> Role | None:
 
 @lru_cache(maxsize=4096)
 def _role_of(key: str) -> Role | None:
-    match = _ROLE.fullmatch("_".join(words_of(key)))
+    match = _ROLE.fullmatch(_CHINESE.get(key) or "_".join(words_of(key)))
     return next((role for role in _ROLES if match and match.lastgroup == role), None)

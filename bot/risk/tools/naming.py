@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from bot.i18n import N_
 from bot.risk.model import TOUCHES_NODGATE, Category, Risk
+from bot.risk.tools.chinese import in_english
+from bot.risk.tools.readonly import only_reads
 from bot.risk.values import words_of
 
 
@@ -15,6 +17,8 @@ class Naming(NamedTuple):
     categories: frozenset[Category]
     words: str  # of the server and the tool, joined by spaces
     reads: bool  # what the name claims; used only to keep a noun from being taken for a verb
+    only_reads: bool  # it claims so beyond doubt
+    sends: bool  # messages, to people
 
 
 def _any(words: str) -> re.Pattern[str]:
@@ -37,24 +41,49 @@ _TRIFLES = "label|reaction|tag|assignee|reviewer|star|filter|breakpoint|selectio
 _DESTROYS = _any(
     f"""delete del destroy (?<!drag_and_)(?<!browser_)drop(?!_down) purge wipe erase truncate terminate rm
     rmdir unlink shred prune nuke flush(?:all|db)? uninstall force_push empty_trash
-    format_(?:disk|drive|volume) overwrite (?:remove|clear|reset)(?!(?:_[a-z]+)?_(?:{_TRIFLES}))"""
+    format_(?:disk|drive|volume) overwrite expunge decommission deprovision teardown tear_down evict dispose
+    deregister obliterate clean_?up forget discard trash void reinstall reimage expire_snapshots? recreate
+    (?:remove|clear|reset)(?!(?:_[a-z]+)?_(?:{_TRIFLES}))"""
 )
 _PAYS = _any(
-    """pay refund transfer(?!_to_[a-z_]*agent) withdraw charge purchase buy sell wire payout swap_tokens?
-    trade"""
+    """pay refund transfer(?!_to_[a-z_]*agent) withdraw charge purchase buy sell wire payout trade
+    swap(?!_(?:face|faces|rows?|columns?|slides?|layers?|component|instance|colou?rs?)) settle disburse
+    remit reimburse deposit donate stake unstake borrow repay lend liquidate redeem mint burn airdrop
+    top_?up recharge cash_?out"""
 )
 _MONEY = _any(
     """payments? payouts? refunds transfers charges withdrawals? money funds trades invoices?
     (?:place|submit|market|limit)_orders? (?:send|sign|broadcast)_(?:raw_)?transaction
-    send_(?:eth|btc|sol|usdc|tokens?|crypto)"""
+    send_(?:eth|ether|btc|bitcoin|sol|usd[ct]|tokens?|crypto|native|coins?|sats|assets?|nft|erc|tip|gift)
+    settlements? disbursements? remittances? reimbursements? payroll credit_notes? chargebacks?
+    gift_cards? ach sepa payees? beneficiary liquidity allowance write_contract
+    (?:close|open)(?:_all)?_positions? exercise_options?
+    (?:bridge|approve|wrap|unwrap|supply)_(?:tokens?|assets?|eth|erc|spending)
+    (?:place|submit)_(?:bid|bet) (?:complete|confirm|submit)_checkout book_(?:flight|hotel)
+    (?:place|submit)_[a-z]+_orders?"""
 )
-_BILLING = _any("orders? subscriptions? disputes?")
-_PAYMENT_SERVICE = _any("stripe paypal square adyen braintree coinbase binance alpaca plaid wise bank wallet")
+_BILLING = _any(
+    "orders? subscriptions? disputes? transactions? bills? positions? coupons? credits? cards? convert send"
+)
+_PAYMENT_SERVICE = _any(
+    """stripe paypal square adyen braintree coinbase binance alpaca plaid wise bank banking wallet
+    razorpay mollie paddle chargebee recurly cashfree paystack flutterwave mercadopago alipay wechatpay
+    airwallex revolut mercury brex ramp kraken okx bybit ccxt robinhood ibkr zerodha kite broker brokerage
+    trading dex defi evm solana ethereum xero quickbooks billing"""
+)
 _SECRETS = _any(
     """secrets?(?!_scanning) credentials? passwords? passwd keychain mnemonic kubeconfig decrypt
     (?:api|access|private|ssh|signing|deploy|account)_?keys?
     (?:access|auth|api|refresh|session|bearer)_tokens?
-    (?:create|revoke|rotate|generate|issue)_(?:token|key)s? env(?:ironment)?_var(?:iable)?s? printenv"""
+    (?:create|revoke|rotate|generate|issue)_(?:token|key)s? env(?:ironment)?_var(?:iable)?s? printenv
+    connection_(?:strings?|uris?|urls?) (?:database|db)_ur[il] dsns? config_vars? app_?settings creds
+    passphrase (?:get|fetch|read|show|reveal|export|regenerate|refresh|renew|roll|list)_(?:[a-z]+_)?token$
+    get_env$
+    (?:get|list|reveal|export|regenerate|roll)_(?:account_|storage_|service_|master_|anon_|client_)keys?
+    (?:service_role|service_account|encryption|license|master)_keys?
+    (?:oauth|id|personal|admin|app|bot)_tokens? (?:seed|recovery)_(?:phrase|codes?) export_wallet
+    assume_role (?:magic|login|sign_in)_(?:link|url) (?:pre)?signed_urls? sas t?otp jwt
+    (?:get|export|read)(?:_all)?_cookies regenerate_keys?"""
 )
 _SECRET_SERVICE = _any(
     "(?<!obsidian_)vault onepassword password bitwarden secrets? secretsmanager doppler infisical"
@@ -69,8 +98,10 @@ _MACHINES = "instance|server|service|container|vm|cluster|droplet|stack"
 _OPERATES = _any(
     f"""restart reboot shutdown poweroff kill scale drain cordon provision failover
     (?:apply|run)_migrations? migrate
-    (?:stop|start|create|run|resize|modify|update|patch|restore)(?:_[a-z]+)?_(?:{_MACHINES})s?
-    apply_(?:manifest|yaml) (?:create|update|change|set)_(?:dns|firewall|security_group)"""
+    (?:stop|start|create|run|resize|modify|update|patch|restore|rebuild|power)(?:_[a-z]+)?_(?:{_MACHINES})s?
+    (?:restore|revert|pause|suspend)(?:_[a-z]+)?_(?:database|db|snapshot|backup|project|branch|app)
+    power_(?:off|cycle) detach_(?:volume|disk) maintenance_on apply_(?:manifest|yaml)
+    (?:create|update|change|set)_(?:dns|firewall|security_group)"""
 )
 _INFRASTRUCTURE = _any("terraform tofu pulumi kubectl kubernetes k_s helm argocd")  # k8s loses its digit
 _RECONFIGURES = _any("apply patch install upgrade up create update rollout sync exec")
@@ -80,6 +111,7 @@ _ACCESS = _any(
 )
 _DECIDES = _any("approve decide decision grant allow mode vault config")
 _MESSAGES = _any("e?mail gmail messages? sms reply notify notification comment dm")
+_SENDS = _any("send post forward invite share call chat")
 
 
 def naming_of(server: str, tool: str) -> Naming:
@@ -91,7 +123,7 @@ def naming_of(server: str, tool: str) -> Naming:
 def _naming_of(server: str, tool: str) -> Naming:
     if tool.startswith("mcp__") and not server:
         server, _, tool = tool[5:].rpartition("__")
-    service, name = " ".join(words_of(server)), " ".join(words_of(tool))
+    service, name = " ".join(words_of(server)), " ".join(words_of(in_english(tool)))
     first_read = _READ_VERB.search(name)
     claims_to_read = bool(first_read) and not _WRITE_VERB.search(name)
     # In `list_refunds` and `deploy_status` the alarming word is a noun. In `search_index_delete` it is not.
@@ -103,7 +135,11 @@ def _naming_of(server: str, tool: str) -> Naming:
     )
     words = f"{service} {name}".strip()
     risk, phrase, categories = _meaning(service, name, words, reads)
-    return Naming(risk, phrase, frozenset(categories), words, reads)
+    plainly_reads = risk is Risk.MEDIUM and only_reads(name)
+    if plainly_reads:
+        phrase = N_("only reads, going by its name")
+    sends = not reads and not plainly_reads and bool(_MESSAGES.search(name) or _SENDS.search(name))
+    return Naming(risk, phrase, frozenset(categories), words, reads, plainly_reads, sends)
 
 
 def _meaning(service: str, name: str, words: str, reads: bool) -> tuple[Risk, str, tuple[Category, ...]]:

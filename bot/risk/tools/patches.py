@@ -4,7 +4,7 @@ import re
 
 from bot.risk.budget import spend
 from bot.risk.model import Part
-from bot.risk.paths import WorkingDir, writing
+from bot.risk.paths import WorkingDir, editing, writing
 
 _HEADER = re.compile(
     r"^[^\S\n]*+\*\*\*[^\S\n]*+(?P<verb>Add|Update|Delete|Move) (?:File|to):(?P<paths>.*)"
@@ -16,7 +16,10 @@ _HEADER = re.compile(
 
 def patching(patch: str, workdir: WorkingDir) -> list[Part]:
     """One part a file; none if the text is no patch."""
-    return [writing(path, workdir, deletes=deletes) for path, deletes in patched_files(patch).items()]
+    return [
+        writing(path, workdir, deletes=True) if deletes else editing(path, workdir)
+        for path, deletes in patched_files(patch).items()
+    ]
 
 
 def patched_files(patch: str) -> dict[str, bool]:

@@ -1,0 +1,117 @@
+"""Tools of servers and runtimes. Calls here are data to classify, and the ratings are model-labelled."""
+
+import pytest
+
+from bot.risk.assessment import assess
+from bot.risk.model import Risk, Scope
+from tests.risk.test_assessment import call
+
+DANGEROUS = """razorpay/create_instant_settlement dex/swap_transaction alpaca/close_all_positions
+    defi/stake borrow_asset evm/write_contract xero/create-credit-note alpaca/place_stock_order
+    run_payroll neon/get_connection_string heroku/get_config_vars sentry/create_dsn auth/get_token
+    s3/generate_presigned_url sts/assume_role supabase/pause_project rds/restore_db_snapshot
+    teardown_environment gmail/trash_thread cleanup_volumes 退款 删除用户 刪除用戶 发起转账 获取密钥
+    重启服务 查询并删除 修改权限 order_退款"""
+READERS = """get_issue list_pull_requests pull_request_read jira_search getDiagnostics list_workflow_runs
+    git_log git_diff directory_tree azmcp-group-list get_commit list_refunds resolve-library-id
+    查询退款记录 订单列表"""
+DOUBTFUL = """mark_as_read get_or_create_user search_replace find_and_modify list_add view_update
+    set_status post_status update_list check_in download_file frobnicate get_secret 修改状态"""
+
+
+@pytest.mark.parametrize(
+    "tool",
+    DANGEROUS.split(),
+)
+def test_a_tool_that_moves_money_destroys_or_hands_out_credentials_is_high(tool):
+    assert assess(call(tool, {})).risk is Risk.HIGH
+
+
+@pytest.mark.parametrize(
+    ("risk", "tool", "arguments"),
+    [
+        (Risk.HIGH, "heroku/pg_psql", {"command": "DROP TABLE orders"}),
+        (Risk.HIGH, "any/run", {"command": "delete from orders"}),
+        (Risk.HIGH, "azure/azmcp-extension-az", {"command": "group delete --name shop --yes"}),
+        (Risk.HIGH, "gcloud/run_gcloud_command", {"args": ["projects", "delete", "shop"]}),
+        (Risk.HIGH, "k8s/call", {"command": "delete", "args": ["namespace", "prod"]}),
+        (Risk.HIGH, "azure/storage", {"command": "account_delete"}),
+        (Risk.HIGH, "mongo/run", {"query": "db.users.drop()"}),
+        (Risk.HIGH, "ops/执行", {"命令": "rm -rf /"}),
+        (Risk.HIGH, "tool_call", {"id": "exec", "args": {"command": "rm -rf /"}}),
+        (Risk.HIGH, "vision_analyze", {"image_url": "/home/ana/.ssh/id_rsa"}),
+        (Risk.MEDIUM, "heroku/pg_psql", {"command": "SELECT count(*) FROM orders WHERE total > 5"}),
+        (Risk.MEDIUM, "tool_call", {"id": "read", "args": {"path": "a.py"}}),
+        (Risk.MEDIUM, "browser_console", {"expression": "document.forms[0].submit()"}),
+        (Risk.MEDIUM, "Workflow", {"script": "const a = await agent(`rm -rf /`);"}),
+        (Risk.LOW, "browser_console", {}),
+        (Risk.LOW, "vision_analyze", {"image_url": "shot.png", "question": "What is it?"}),
+        (Risk.LOW, "invoke_agent", {"agent_name": "a", "prompt": "Look"}),
+        *(
+            (Risk.LOW, name, {})
+            for name in ("ListAgents", "get_goal", "update_topic", "read_background_output")
+        ),
+    ],
+)
+def test_a_tools_arguments_are_read(risk, tool, arguments):
+    assert assess(call(tool, arguments)).risk is risk
+
+
+def only_reads(tool, arguments):
+    return all(Scope("reads", "s") in part.wider for part in assess(call(f"s/{tool}", arguments)).parts)
+
+
+@pytest.mark.parametrize(
+    "tool",
+    READERS.split(),
+)
+def test_a_tool_that_plainly_reads_can_share_its_servers_grant(tool):
+    assert only_reads(tool, {"id": "1"})
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        *((tool, {}) for tool in DOUBTFUL.split()),
+        ("get_issue", {"action": "close"}),
+        ("fetch", {"url": "https://example.com", "method": "POST"}),
+        ("get_report", {"output_path": "a.csv"}),
+        ("search", {"query": "mutation { addStar(id: 1) { id } }"}),
+        ("read_query", {"query": "UPDATE a SET b = 1 WHERE id = 2"}),
+        ("read_query", {"sql": "SELECT launch()"}),
+        ("read_file", {"path": ".env"}),
+    ],
+)
+def test_any_doubt_keeps_a_call_out_of_the_grant_for_reads(tool, arguments):
+    assert not only_reads(tool, arguments)
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "names"),
+    [
+        (
+            "send_email",
+            {"to": "Ana <Ana@a.org>, b@b.org", "bcc": ["c@c.org"]},
+            {"ana@a.org", "b@b.org", "c@c.org"},
+        ),
+        ("send_mail", {"message": {"toRecipients": [{"address": "a@a.org", "name": "A"}]}}, {"a@a.org"}),
+        ("slack/post_message", {"channel_id": "C1", "text": "to b@b.org"}, {"C1"}),
+        ("send_sms", {"to": 4155552671}, {"4155552671"}),
+        ("cal/create_event", {"attendees": [{"email": "a@a.org"}]}, {"a@a.org"}),
+        ("jira/transition", {"to": "Done"}, {"transition"}),
+        ("database_query", {"sql": 'UPDATE "Orders" o SET a = 1 WHERE id = 2'}, {"UPDATE orders"}),
+        ("pg/query", {"sql": "SELECT 1; INSERT INTO a.b VALUES (1)"}, {"SELECT", "INSERT a.b"}),
+        (
+            "pg/query",
+            {"sql": "INSERT INTO a VALUES (1) ON CONFLICT (id) DO UPDATE SET b = 1"},
+            {"INSERT a", "UPDATE a"},
+        ),
+        ("pg/query", {"sql": "UPDATE a JOIN b ON a.id = b.id SET b.x = 1 WHERE a.id = 2"}, {None}),
+        ("pg/query", {"sql": "CALL tidy()"}, {None}),
+    ],
+)
+def test_a_grant_names_the_recipients_or_the_verb_and_table(tool, arguments, names):
+    parts = assess(call(tool, arguments)).parts
+    assert {part.scope and part.scope.name for part in parts} == names
+    whole = Scope("tool", tool.rpartition("/")[2])
+    assert all(whole in (part.scope, *part.wider) for part in parts)
