@@ -56,12 +56,21 @@ class Form:
 
 
 @dataclass(frozen=True, slots=True)
+class Ending:
+    """What a card should say now that its request has ended."""
+
+    summary: str  # it may hold the agent's text
+    outcome: str
+
+
+@dataclass(frozen=True, slots=True)
 class Toast:
     """Plain text for the person who acted, and nobody else."""
 
     text: str  # at most 200 characters
     refused: bool = False  # they must not miss it; otherwise the card's own change may be answer enough
     form: Form | None = None  # shown in place of the text
+    ending: Ending | None = None  # for everybody, where a tap is the only chance to change a card
 
 
 class Listener(Protocol):

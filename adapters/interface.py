@@ -4,7 +4,7 @@ It never authorises, retries or paces, and stores nothing but the cursor that it
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NoReturn
 
@@ -48,6 +48,7 @@ class Secret:
     name: str  # in the vault
     title: str  # as the platform calls it
     pattern: str
+    shaped: bool = True  # whether masking knows it by its look, and so even while the vault is locked
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +64,10 @@ class Adapter(ABC):
 
     @abstractmethod
     async def identify(self) -> Sender:
-        """Checks every secret and its permissions, and says who the bot is. Comes before all else."""
+        """Checks every secret and its permissions, and says who the bot is. Comes before all else.
+
+        It is safe beside a running server. With a `single_connection`, it therefore checks nothing.
+        """
 
     @abstractmethod
     async def listen(self, listener: Listener) -> NoReturn:
@@ -80,11 +84,14 @@ class Adapter(ABC):
     async def upload(self, place: Place, file: File, *, silent: bool = False) -> None: ...
 
     @abstractmethod
-    async def check_chat(self, place: Place) -> None:
-        """Raises if the bot could not post there. Posts nothing."""
+    async def check_chat(self, place: Place) -> str | None:
+        """Raises if the bot could not post there. Posts nothing. If it cannot tell, it says why."""
 
     @abstractmethod
     async def close(self) -> None: ...
+
+    async def check_secrets(self) -> None:  # noqa: B027
+        """Checks what `identify` could not, by taking the bot's single connection from whoever has it."""
 
     async def check_exclusive(self) -> None:  # noqa: B027
         """Raises if another program is set up to take this bot's events. Takes no event itself."""
@@ -105,6 +112,8 @@ class Capabilities:
     forms: bool  # a tap can be answered with a `Form`
     private_answers: bool  # a tap can be answered with a `Toast`, which only the tapper sees
     shared_commands: bool = False  # one slash command serves all bots, and any of them may receive it
+    replies: bool = True  # a reply names the message that it answers
+    single_connection: bool = False  # a bot has one connection, and a new one evicts it
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,3 +135,8 @@ class Platform:
     setup_steps: Callable[[], Sequence[str]]  # how to make a bot and get its secrets
     invitation: Callable[[Sender, str], Invitation]  # for this bot and code
     open: Callable[[Mapping[str, str], str | None], Adapter]  # with these secrets and this API address
+    needs_mention: bool = False  # in a group, the bot hears a reply only if that mentions it
+    # Makes a bot at this API address and gives its secrets. It shows a link, for a person to scan.
+    register: (
+        Callable[[str | None, Callable[[str], None]], Coroutine[None, None, Mapping[str, str]]] | None
+    ) = None

@@ -31,6 +31,10 @@ OWN_SECRETS = (
     *(secret.name for platform in PLATFORMS.values() for secret in platform.secrets),
     WEBHOOK_SECRET,
 )
+SHAPED_SECRETS = (
+    *(secret.name for platform in PLATFORMS.values() for secret in platform.secrets if secret.shaped),
+    WEBHOOK_SECRET,
+)
 
 
 class App:
@@ -58,8 +62,8 @@ class App:
         self.vault.load(tx)
         if self.vault.values != before and not self.vault.problem:
             self.masker = Masker(self.vault.values.values())
-        # Our own kinds of secret are known by their shape. Only an open vault can tell the others.
-        self._can_mask = not self.vault.problem or all(entry.name in OWN_SECRETS for entry in entries(tx))
+        # Some secrets are known by their shape. Only an open vault can tell the others.
+        self._can_mask = not self.vault.problem or all(entry.name in SHAPED_SECRETS for entry in entries(tx))
 
     def check_masking(self) -> None:
         """Comes before an agent's text is stored, since nothing can be taken back out of the audit log."""

@@ -124,6 +124,13 @@ async def chat(request, open_chat, nodgate):
 
 
 @pytest.fixture
+def unpaced(chat, monkeypatch):
+    """For a test that sends more in a minute than the slowest messenger allows."""
+    chat.enforce_rates = False
+    monkeypatch.setitem(PLATFORMS, chat.name, replace(PLATFORMS[chat.name], rates=lambda place: ()))
+
+
+@pytest.fixture
 async def telegram(open_chat, nodgate):
     return nodgate.use(await open_chat("telegram")).chats["telegram"]
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from bot.app import App
-from bot.chat import digest, notices
+from bot.chat import digest, follow_ups, notices
 from bot.chat.commands import confirmation, grants, help, lists, login, modes, pausing, status
 from bot.presentation import cards
 from bot.presentation.language import Gettext, language_in
@@ -19,6 +19,7 @@ COMPOSERS: dict[str, Composer] = {
     "text": notices.text,
     "reminder": notices.reminder,
     "prompt": notices.prompt,
+    "outcome": follow_ups.compose,
     "backlog": notices.backlog,
     "digest": digest.compose,
     "list": lists.waiting,

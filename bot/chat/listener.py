@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from adapters.content import Card
 from adapters.events import IncomingMessage, Place, Sender, Tap, Toast
-from bot.chat import pairing, replies, taps
+from bot.chat import follow_ups, pairing, replies, taps
 from bot.chat.bot import Bot
 from bot.chat.commands import dispatch
 from bot.exact_json import storable
@@ -67,7 +67,8 @@ class ChatListener:
         here = stored and (stored.platform, stored.chat) == (bot.platform.name, tap.place.chat)
         if stored and here and stored.scope in bot.scopes:
             if stored.kind == "card" and action.partition(":")[0] not in dispatch.ON_ANY_MESSAGE:
-                return await taps.tapped(bot, tap, stored, action)
+                toast = await taps.tapped(bot, tap, stored, action)
+                return await follow_ups.with_ending(bot, stored, toast)
             return await dispatch.tapped(bot, tap, key, action)
         if key == dispatch.HOME and tap.message_id is None:
             return await dispatch.tapped(bot, tap, key, action)

@@ -1,5 +1,6 @@
 """`nodgate connect`."""
 
+import asyncio
 import re
 import sys
 from contextlib import suppress
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="Read the tokens from this file, one a line.",
 )
+@click.option("--qr/--no-qr", default=None, help="Feishu: create the app by scanning a QR code, or by hand.")
 @click.option("--same-bot", is_flag=True, help="Use the stored tokens, to pair one more chat.")
 @click.option("--replace-bot", is_flag=True, help="Drop a stored bot that still works.")
 @code_options
@@ -41,6 +43,7 @@ def connect(
     cards_of: tuple[str, ...],
     channel: str | None,
     secrets_file: Path | None,
+    qr: bool | None,
     same_bot: bool,
     replace_bot: bool,
     timeout: int,
@@ -74,9 +77,11 @@ def connect(
         stored = bots.stored(app.vault, platform, agent)
         if same_bot and not stored:
             raise click.ClickException(f"The vault has no {platform.title} bot. Leave out --same-bot.")
-        secrets = stored if same_bot and stored else _ask(platform, stored, secrets_file)
+        secrets = stored if same_bot and stored else _ask(app, platform, stored, secrets_file, qr)
         _check_speaks_for(app, platform, agent, agents, secrets)
-        me = bots.identify(app.settings, platform, secrets, alone=True)
+        is_stored = any(bots.stored(app.vault, platform, it) == secrets for it in ("", *config.agents))
+        may_evict = not (is_stored and running(app.db))
+        me = bots.identify(app.settings, platform, secrets, alone=True, may_evict=may_evict)
         if secrets != stored:
             if not replace_bot:
                 _check_replaceable(app, platform, agent, me)
@@ -108,21 +113,45 @@ def _usual_agent(config: "Config") -> str:
     return next(iter(config.agents))
 
 
-def _ask(platform: Platform, stored: "Secrets | None", file: Path | None) -> "Secrets":
+def _ask(
+    app: "App", platform: Platform, stored: "Secrets | None", file: Path | None, qr: bool | None
+) -> "Secrets":
     from bot.config.errors import read_text
 
+    if qr and (file or not platform.register):
+        problem = (
+            "Give --qr or --secrets-file, not both" if file else f"{platform.title} has no set-up by QR code"
+        )
+        raise click.ClickException(f"{problem}.")
     if file:
         return _sorted_out(platform, read_text(file).split())
-    if stored and sys.stdin.isatty() and click.confirm(f"Use the {platform.title} bot in the vault?", True):
+    may_ask = sys.stdin.isatty() and not qr
+    if stored and may_ask and click.confirm(f"Use the {platform.title} bot in the vault?", True):
         return stored
+    if platform.register and qr is None and may_ask:
+        qr = click.confirm("Create the bot by scanning a QR code? Otherwise you set it up by hand.", True)
+    if platform.register and qr:
+        return asyncio.run(platform.register(app.settings.api_url(platform.name), _show_qr_code))
     for number, step in enumerate(platform.setup_steps(), 1):
         click.echo(f"{number}. {step}")
     click.echo()
     return _sorted_out(platform, [read_secret(f"The {secret.title}") for secret in platform.secrets])
 
 
+def _show_qr_code(link: str) -> None:
+    from bot.setup.inviting import show_link
+
+    click.echo("Scan this with the messenger's app, or open the link, and agree to create the bot.")
+    show_link(link)
+
+
 def _sorted_out(platform: Platform, given: list[str]) -> "Secrets":
-    """By their shapes, so that the order does not matter."""
+    """In the order in which they are asked for, or else by their shapes."""
+    in_order = list(zip(platform.secrets, given, strict=False))
+    if len(given) == len(platform.secrets) and all(
+        re.fullmatch(secret.pattern, text, re.ASCII) for secret, text in in_order
+    ):
+        return {secret.name: text for secret, text in in_order}
 
     def pick(secret: Secret) -> str:
         fitting = [text for text in given if re.fullmatch(secret.pattern, text, re.ASCII)]

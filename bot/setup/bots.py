@@ -1,4 +1,4 @@
-"""Speaking to a bot from a command. Nothing here listens, so it is safe beside a server."""
+"""Speaking to a bot from a command. Nothing here listens."""
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping
@@ -29,11 +29,18 @@ async def opened(
         await adapter.close()
 
 
-def identify(settings: Settings, platform: Platform, secrets: Secrets, *, alone: bool = False) -> Sender:
-    """With `alone`, also fails if another program is set up to take the bot's events."""
+def identify(
+    settings: Settings, platform: Platform, secrets: Secrets, *, alone: bool = False, may_evict: bool = False
+) -> Sender:
+    """With `alone`, also fails if another program is set up to take the bot's events.
+
+    With `may_evict`, checks the secrets even if that takes the bot's single connection.
+    """
 
     async def ask() -> Sender:
         async with opened(settings, platform, secrets) as (adapter, me):
+            if may_evict:
+                await adapter.check_secrets()
             if alone:
                 await adapter.check_exclusive()
             return me

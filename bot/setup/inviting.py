@@ -50,15 +50,20 @@ def invite(app: App, offer: Offer, bots: Mapping[str, Sender], seconds: float, *
         raise click.Abort from None
 
 
+def show_link(link: str) -> None:
+    """As text, and as a QR code."""
+    click.echo(f"\n  {link}\n")
+    with suppress(UnicodeEncodeError):  # this terminal has no block characters; the link will do
+        segno.make(link, error="l", micro=False).terminal(compact=True, border=2)
+
+
 def _show(app: App, offer: Offer, bots: Mapping[str, Sender], seconds: float) -> Issued:
     issued = app.db.write_now(lambda tx: invitations.issue(tx, offer, seconds))
     for name, me in bots.items():
         invitation = PLATFORMS[name].invitation(me, issued.code)
         click.echo(f"\n{PLATFORMS[name].title}: {invitation.instruction}")
         if invitation.link:
-            click.echo(f"\n  {invitation.link}\n")
-            with suppress(UnicodeEncodeError):  # this terminal has no block characters; the link will do
-                segno.make(invitation.link, error="l", micro=False).terminal(compact=True, border=2)
+            show_link(invitation.link)
     click.echo(
         f"\nThe code works once, for {duration(str, seconds)}. Whoever sends it becomes {offer.person}, "
         "so show it to nobody else."

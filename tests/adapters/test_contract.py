@@ -46,6 +46,16 @@ async def failure(call):
     return caught.value
 
 
+async def checked(open_bot, bot):
+    await (await open_bot(bot)).check_secrets()
+
+
+@pytest.fixture
+def edits(platform):
+    if not platform.capabilities.edits:
+        pytest.skip("this messenger cannot edit")
+
+
 @pytest.fixture
 def ana(fake):
     return fake.users[0]
@@ -85,33 +95,37 @@ async def test_the_bot_knows_who_it_is_and_how_to_invite(platform, adapter, bot)
 async def test_a_revoked_token_is_a_permanent_error(fake, open_bot, adapter, bot, group):
     fake.revoke(bot)
     assert (await failure(adapter.send(group, card()))).permanent
-    assert (await failure(open_bot(bot))).permanent
+    assert (await failure(checked(open_bot, bot))).permanent
 
 
 @pytest.mark.parametrize("where", ["users", "groups"])
-async def test_a_card_arrives_and_an_edit_takes_its_buttons_away(fake, adapter, where):
+async def test_a_card_arrives_and_an_edit_takes_its_buttons_away(platform, fake, adapter, where):
     place = Place(getattr(fake, where)[0])
     message_id = await adapter.send(place, card())
     [post] = fake.posts_in(place.chat, "npm install")
     assert post.buttons == {"✅ Approve": "a:1", "❌ Deny": "d:1", "💬 Deny with reason": "r:1"}
-    await adapter.edit(place, message_id, Card("Done", (Code("npm install"), line("Approved by Ana"))))
+    done = Card("Done", (Code("npm install"), line("Approved by Ana")))
+    if not platform.capabilities.edits:
+        assert (await failure(adapter.edit(place, message_id, done))).permanent
+        return
+    await adapter.edit(place, message_id, done)
     assert fake.posts == [post]
     assert "Approved by Ana" in post.text
     assert not post.buttons
 
 
-async def test_a_message_id_is_enough_after_a_restart(fake, open_bot, adapter, bot, ana):
+async def test_a_message_id_is_enough_after_a_restart(edits, fake, open_bot, adapter, bot, ana):
     message_id = await adapter.send(Place(ana), card())
     await (await open_bot(bot)).edit(Place(ana), message_id, card(line("Expired")))
     assert "Expired" in fake.posts[0].text
 
 
-async def test_an_edit_that_changes_nothing_succeeds(fake, adapter, group):
+async def test_an_edit_that_changes_nothing_succeeds(edits, fake, adapter, group):
     await adapter.edit(group, await adapter.send(group, card()), card())
     assert fake.posts[0].buttons
 
 
-async def test_editing_a_deleted_card_says_that_it_is_gone(fake, adapter, group):
+async def test_editing_a_deleted_card_says_that_it_is_gone(edits, fake, adapter, group):
     message_id = await adapter.send(group, card())
     fake.delete(fake.posts[0])
     assert (await failure(adapter.edit(group, message_id, card(line("Denied"))))).gone
@@ -123,8 +137,9 @@ async def test_agent_text_is_shown_unchanged_and_inert(platform, fake, adapter, 
     message_id = await adapter.send(group, quoting(text))
     [post] = fake.posts
     assert (post.text.count(text), post.live) == (2, [])
-    await adapter.edit(group, message_id, quoting(text + " again"))
-    assert (post.text.count(text + " again"), post.live) == (2, [])
+    if platform.capabilities.edits:
+        await adapter.edit(group, message_id, quoting(text + " again"))
+        assert (post.text.count(text + " again"), post.live) == (2, [])
 
 
 @pytest.mark.parametrize(
@@ -156,8 +171,10 @@ async def test_the_longest_card_that_fits_is_shown_whole(platform, fake, adapter
         middle = (low + high) // 2
         low, high = (middle, high) if platform.fits(sized(middle)) else (low, middle)
     message_id = await adapter.send(group, sized(low))
-    await adapter.edit(group, message_id, sized(low, "EDITED"))
-    assert unit * low + "EDITED" in fake.posts[0].text
+    assert unit * low + "MARKER" in fake.posts[0].text
+    if platform.capabilities.edits:
+        await adapter.edit(group, message_id, sized(low, "EDITED"))
+        assert unit * low + "EDITED" in fake.posts[0].text
 
 
 async def test_the_most_fields_that_fit_are_all_inert(platform, fake, adapter, group):
@@ -245,7 +262,7 @@ async def test_a_tap_that_was_not_stored_is_not_reported_as_done(fake, heard, po
     cleanup.callback(tapping.cancel)
     await eventually(lambda: heard.taps)
     await asyncio.wait([tapping], timeout=0.3)
-    assert not tapping.done()
+    assert not tapping.done() or fake.whispers == [(ana, "Please try again.")]
 
 
 async def test_a_reason_comes_back_with_its_card(platform, fake, adapter, heard, group, ana):
@@ -261,7 +278,9 @@ async def test_a_reason_comes_back_with_its_card(platform, fake, adapter, heard,
     else:
         prompt = await adapter.send(group, Card("Why?", (line("Why?"),), wants_reply=True))
         await typing
-        assert [(m.reply_to, m.text) for m in heard.messages] == [(prompt, "Not <today> & 不同意")]
+        [reply] = await eventually(lambda: heard.messages)
+        assert reply.text == "Not <today> & 不同意"
+        assert reply.reply_to == (prompt if platform.capabilities.replies else None)
 
 
 @pytest.mark.parametrize(("where", "kind"), [("users", "private"), ("groups", "group")])
@@ -281,12 +300,13 @@ async def test_a_pairing_code_arrives_as_start(fake, heard, ana):
     assert [m.text for m in await eventually(lambda: heard.messages)] == ["/start c0de-X_1"]
 
 
-async def test_a_reply_names_the_card_that_it_answers(fake, adapter, heard, ana):
+async def test_a_reply_names_the_card_that_it_answers(platform, fake, adapter, heard, ana):
     message_id = await adapter.send(Place(ana), card())
     await adapter.send(Place(ana), card())
     await fake.say(ana, ana, "yes", reply_to=fake.posts[0])
     [message] = await eventually(lambda: heard.messages)
-    assert (message.text, message.reply_to, message.place) == ("yes", message_id, Place(ana))
+    assert (message.text, message.place) == ("yes", Place(ana))
+    assert message.reply_to == (message_id if platform.capabilities.replies else None)
 
 
 async def test_each_bot_hears_only_its_own_taps(fake, open_bot, listen, heard, post, group, ana):
@@ -316,18 +336,20 @@ async def test_listening_recovers_or_says_that_it_failed_after_a_cut(
 @pytest.mark.parametrize("action", ["send", "edit", "upload"])
 @pytest.mark.parametrize(
     ("fault", "permanent", "retry_after"),
-    [("429", False, 7), ("500", False, None), ("drop", False, None), ("forbidden", True, None)],
+    [("429", False, 60), ("500", False, None), ("drop", False, None), ("forbidden", True, None)],
 )
 async def test_a_failure_is_classed_and_not_retried(
-    fake, adapter, group, action, fault, permanent, retry_after
+    platform, fake, adapter, group, action, fault, permanent, retry_after
 ):
+    if action == "edit" and not platform.capabilities.edits:
+        pytest.skip("this messenger cannot edit")
     message_id = await adapter.send(group, card())
     act = {
         "send": lambda: adapter.send(group, card()),
         "edit": lambda: adapter.edit(group, message_id, card(line("Denied"))),
         "upload": lambda: adapter.upload(group, File("call.txt", b"ls")),
     }[action]
-    fake.fail(fault, seconds=7)
+    fake.fail(fault, seconds=60)
     error = await failure(act())
     assert (error.permanent, error.retry_after, error.gone) == (permanent, retry_after, False)
     assert [post.edits for post in fake.posts] == [0]
@@ -352,10 +374,10 @@ async def test_a_stalled_chat_holds_up_no_other_chat_and_no_tap(fake, adapter, h
 
 
 async def test_checking_a_chat_posts_nothing(fake, adapter, group, ana):
-    await adapter.check_chat(group)
+    unknown = await adapter.check_chat(group)
     await adapter.check_chat(Place(ana))
     await adapter.check_exclusive()
-    assert (await failure(adapter.check_chat(Place(group.chat + "99")))).permanent
+    assert unknown or (await failure(adapter.check_chat(Place(group.chat + "99")))).permanent
     assert fake.posts == []
 
 
@@ -374,8 +396,9 @@ async def test_keeping_to_the_declared_rates_earns_no_429(platform, fake, adapte
     for number in range(60):
         wait_for_turn("send")
         message_id = await adapter.send(place, card())
-        wait_for_turn("edit")
-        await adapter.edit(place, message_id, card(line(f"Denied {number}")))
+        if platform.capabilities.edits:
+            wait_for_turn("edit")
+            await adapter.edit(place, message_id, card(line(f"Denied {number}")))
     assert (len(fake.posts), fake.throttled) == (60, 0)
 
 
@@ -405,10 +428,11 @@ async def test_no_token_reaches_a_log_an_error_or_a_repr(
         errors.append(await failure(adapter.send(group, card())))
     await heard.stop()
     lost = platform.open(bot.secrets, fake.url.rstrip("/") + "/no/such/path/")
-    errors.append(await failure(lost.identify()))
+    single = platform.capabilities.single_connection
+    errors.append(await failure(lost.check_secrets() if single else lost.identify()))
     await lost.close()
     fake.revoke(bot)
-    errors.append(await failure(open_bot(bot)))
+    errors.append(await failure(checked(open_bot, bot)))
     ours = [record for record in caplog.records if record.name != "aiohttp.access"]  # that is the fake's
     seen = [repr(adapter), *map(caplog.handler.format, ours)]
     for error in errors:

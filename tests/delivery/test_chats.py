@@ -1,5 +1,6 @@
 import pytest
 
+from adapters import PLATFORMS
 from tests.fakes.chat import eventually
 
 
@@ -54,6 +55,8 @@ async def test_no_card_is_posted_for_a_request_that_has_ended(nodgate, chat):
 
 @pytest.mark.strict
 async def test_a_copy_whose_reply_was_lost_works_and_is_edited_too(nodgate, chat):
+    if not PLATFORMS[chat.name].capabilities.edits:
+        pytest.skip("this messenger cannot edit")
     await nodgate.start()
     chat.fail("lose_reply")
     asked = await nodgate.ask()

@@ -161,14 +161,13 @@ async def test_a_command_is_shown_unchanged_on_the_send_and_on_the_edit(nodgate,
 
 
 @pytest.mark.strict
-async def test_a_card_of_any_size_still_fits_after_the_longest_denial(nodgate, chat):
-    chat.enforce_rates = False
+async def test_a_card_of_any_size_still_fits_after_the_longest_denial(nodgate, chat, unpaced):
     await nodgate.start()
     for number, size in enumerate(range(200, 4200, 400), 1):
         asked = await nodgate.ask(f"make {'界' * size}", agent_reasoning="因" * 900, cwd="/srv/" + "夹" * 140)
         card = await chat.card(chat.users[0], f"#{number}\n")
         await nodgate.decide(asked, "deny", note="😀" * 2000)
-        await eventually(lambda: "Denied by Ana" in card.text)  # noqa: B023
+        await eventually(lambda: len(chat.posts_in(card.chat, "Denied by Ana")) == number)  # noqa: B023
 
 
 @pytest.mark.strict
@@ -188,8 +187,7 @@ async def test_planted_markup_in_every_field_stays_text(nodgate, chat):
     assert card.live == []
 
     await nodgate.decide(asked, "go", note=PLANTED)
-    await eventually(lambda: not card.buttons)
-    assert card.live == []
+    assert (await chat.post(card.chat, "Approved by Ana")).live == []
 
 
 async def test_invisible_characters_are_spelled_out_and_the_digest_covers_them(nodgate, chat):

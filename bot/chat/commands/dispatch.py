@@ -83,6 +83,10 @@ async def heard(bot: Bot, message: IncomingMessage) -> Toast | None:
             return _tell_stranger(tx, bot, audience, message) if left else None
         if not left:
             said = _("That is a lot of commands, so I skipped it. Try again in a minute. Buttons still work.")
+        elif command is None and not bot.platform.capabilities.replies:
+            said = _("Nothing was decided. Use a card's buttons, or see {command}.").format(
+                command=parser.typed(bot.platform.name, "help")
+            )
         elif command is None:
             said = _("Nothing was decided. Reply to a card with yes or no, or see {command}.").format(
                 command=parser.typed(bot.platform.name, "help")

@@ -8,6 +8,7 @@ from dataclasses import replace
 from adapters.events import Place
 from adapters.interface import Action, Adapter, DeliveryError
 from bot.app import SERVER
+from bot.chat import follow_ups
 from bot.chat.bot import Bot
 from bot.chat.compose import compose
 from bot.config.model import DAY
@@ -55,6 +56,9 @@ class ChatSender:
 
     async def _deliver(self, message: Message, lane: messages.ChatQueue, pace: RateLimiter) -> float | None:
         app, now = self._app, self._app.clock.now()
+        if message.message_id and not self._bot.platform.capabilities.edits:
+            await app.db.write(lambda tx: follow_ups.instead_of_edit(tx, message.key))
+            return now
         acts: Acts = []
         try:
             post = await app.db.read(lambda tx: compose(tx, app, message))

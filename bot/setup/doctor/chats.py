@@ -99,6 +99,8 @@ async def _check_bot(
     about = f"{job.platform.title} bot" + (f" of {job.scope}" if job.scope else "")
     try:
         async with bots.opened(settings, job.platform, job.secrets) as (adapter, me):
+            if not running:  # or it might evict the server, whose own report is read below
+                await adapter.check_secrets()
             chats = [await _check_chat(adapter, me, channel) for channel in job.channels.values()]
             try:
                 await adapter.check_exclusive()
@@ -116,10 +118,11 @@ async def _check_bot(
 
 async def _check_chat(adapter: Adapter, me: Sender, channel: Channel) -> Finding:
     try:
-        await adapter.check_chat(Place(channel.chat, channel.topic))
+        unknown = await adapter.check_chat(Place(channel.chat, channel.topic))
     except DeliveryError as error:
         return Finding("fault", f"Channel {channel.name}", f"{me.name} cannot post there. {error}")
-    return Finding("ok", f"Channel {channel.name}", f"{me.name} can post there.")
+    found = f"Not checked. {unknown}" if unknown else f"{me.name} can post there."
+    return Finding("ok", f"Channel {channel.name}", found)
 
 
 def _check_reports(platform: Platform, me: Sender, running: Sequence[ServerHealth]) -> None:

@@ -80,7 +80,7 @@ async def test_status_counts_and_names_trouble_to_those_it_concerns(nodgate, cha
 
 
 @pytest.mark.strict
-async def test_every_answer_fits_and_keeps_hostile_text_inert(nodgate, chat, talk):
+async def test_every_answer_fits_and_keeps_hostile_text_inert(nodgate, chat, talk, unpaced):
     name = "a" * 64
     await nodgate.start(agents={name: {"approvers": ["ana"]}})
     ana, asked = talk("ana"), []

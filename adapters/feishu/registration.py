@@ -1,0 +1,71 @@
+"""Creates an app from a QR code, by Feishu's form of OAuth's device flow."""
+
+import asyncio
+import base64
+import gzip
+from collections.abc import Callable
+
+import aiohttp
+from yarl import URL
+
+from adapters import network
+from adapters.feishu import MESSAGE_EVENT, SCOPES, TAP_EVENT
+from adapters.feishu.api import HOSTS, TIMEOUT, json_object, text_at
+from adapters.feishu.cards import Json, to_json
+from adapters.interface import DeliveryError
+
+PATH = "/oauth/v1/app/registration"
+BY_HAND = "Run this again, or add --no-qr to set the app up by hand."
+PROBLEMS = {"access_denied": "Creating the app was declined.", "expired_token": "The QR code has expired."}
+NEEDS = {
+    "preset": False,  # or the app would get the many scopes of Feishu's own template
+    "scopes": {"tenant": SCOPES},
+    "events": {"items": {"tenant": [MESSAGE_EVENT]}},
+    "callbacks": {"items": [TAP_EVENT]},
+}
+
+
+async def create_app(api_url: str | None, show: Callable[[str], None]) -> tuple[str, str]:
+    """Shows a link, and gives the App ID and App Secret once somebody has opened it and agreed."""
+    url = (api_url or HOSTS[0]).rstrip("/").replace("://open.", "://accounts.") + PATH
+    async with network.open_session(url, timeout=TIMEOUT) as session:
+        offered = await _post(session, url, action="init")
+        if "client_secret" not in offered.get("supported_auth_methods", ()):
+            raise DeliveryError(f"Feishu does not offer set-up by QR code here. {BY_HAND}", permanent=True)
+        options = {"archetype": "PersonalAgent", "auth_method": "client_secret"}
+        begun = await _post(session, url, action="begin", request_user_info="open_id", **options)
+        addons = base64.urlsafe_b64encode(gzip.compress(to_json(NEEDS).encode(), mtime=0)).decode()
+        link = URL(text_at(begun, "verification_uri_complete"))
+        show(str(link.update_query(name="nodgate", addons=addons.rstrip("="), createOnly="true")))
+        try:
+            async with asyncio.timeout(begun.get("expires_in", 600)):
+                return await _poll(session, url, text_at(begun, "device_code"), begun.get("interval", 5))
+        except TimeoutError:
+            raise _failure("expired_token") from None
+
+
+async def _poll(session: aiohttp.ClientSession, url: str, code: str, interval: float) -> tuple[str, str]:
+    while True:
+        answer = await _post(session, url, action="poll", device_code=code)
+        if answer.get("client_secret"):
+            return text_at(answer, "client_id"), text_at(answer, "client_secret")
+        if (answer.get("user_info") or {}).get("tenant_brand") == "lark":
+            url = url.replace("feishu.cn", "larksuite.com")
+        elif answer.get("error") == "slow_down":
+            interval += 5
+        elif answer.get("error") != "authorization_pending":
+            raise _failure(str(answer.get("error")))
+        await asyncio.sleep(interval)
+
+
+async def _post(session: aiohttp.ClientSession, url: str, **form: str) -> Json:
+    try:
+        async with session.post(url, data=form, allow_redirects=False) as response:
+            return json_object(await response.read())
+    except Exception as error:
+        raise network.unreachable("Feishu", url, error) from None
+
+
+def _failure(error: str) -> DeliveryError:
+    problem = PROBLEMS.get(error, f"Feishu did not create the app ({error}).")
+    return DeliveryError(f"{problem} {BY_HAND}", permanent=True)

@@ -1,0 +1,159 @@
+"""One WeCom robot. It connects only when it must, since a new connection evicts the one before."""
+
+import asyncio
+import base64
+import hashlib
+import secrets
+from dataclasses import replace
+from functools import cached_property
+from typing import NoReturn
+
+import aiohttp
+import msgspec
+
+from adapters import network
+from adapters.content import Card, File, line
+from adapters.events import IncomingMessage, Listener, Place, Sender, Tap, Toast
+from adapters.handlers import Handlers
+from adapters.interface import Adapter, DeliveryError
+from adapters.wecom import keypads, markdown
+from adapters.wecom.events import Callback
+from adapters.wecom.keypads import INERT, Json, Keypad
+from adapters.wecom.long_connection import Frame, LongConnection
+
+ADDRESS = "wss://openws.work.weixin.qq.com"
+CHUNK_SIZE = 512 * 1024
+MAX_REMEMBERED = 2000  # keypads
+
+
+class WecomAdapter(Adapter):
+    def __init__(self, bot_id: str, secret: str, api_url: str | None) -> None:
+        self._bot_id = bot_id
+        self._secret = secret
+        self._url = api_url or ADDRESS
+        self._connection: LongConnection | None = None
+        self._connecting = asyncio.Lock()
+        # By task id. An answer to a tap replaces the whole keypad, so it must repeat the buttons.
+        self._keypads: dict[str, Keypad] = {}
+
+    @cached_property
+    def _session(self) -> aiohttp.ClientSession:
+        return network.open_session(self._url, timeout=aiohttp.ClientTimeout(15))
+
+    async def identify(self) -> Sender:
+        """WeCom tells a robot nothing of itself. The Bot ID is in the vault, so only its end is shown."""
+        return Sender(hashlib.sha256(self._bot_id.encode()).hexdigest()[:16], f"…{self._bot_id[-6:]}")
+
+    async def check_secrets(self) -> None:
+        await self._connected()
+
+    async def listen(self, listener: Listener) -> NoReturn:
+        connection = await self._connected()
+        listener.connected()
+        async with Handlers("WeCom") as handlers:
+            while True:
+                handlers.start(self._handle(connection, await connection.next_event(), listener))
+
+    async def send(self, place: Place, card: Card) -> str:
+        """The text goes first, so that nobody gets buttons for a call that they cannot read."""
+        pads, legend = keypads.lay_out(card)
+        text = markdown.render([*card.blocks, *legend])
+        if len(text.encode()) > markdown.MAX_BYTES:
+            raise DeliveryError("The card is too big for one WeCom message.", permanent=True)
+        await self._post(place, "markdown", {"content": text})
+        message_id = secrets.token_hex(12)  # WeCom gives none
+        for index, keypad in enumerate(pads):
+            task_id = f"{message_id}-{index}"
+            self._keypads[task_id] = keypad
+            if len(self._keypads) > MAX_REMEMBERED:
+                del self._keypads[next(iter(self._keypads))]
+            await self._post(place, "template_card", keypad.render(task_id))
+        return message_id
+
+    async def edit(self, place: Place, message_id: str, card: Card) -> None:
+        raise DeliveryError("WeCom cannot change a message that it has sent.", permanent=True)
+
+    async def upload(self, place: Place, file: File, *, silent: bool = False) -> None:
+        connection, content = await self._connected(), file.content
+        kind = "image" if file.media_type.startswith("image/") else "file"
+        starts = range(0, len(content), CHUNK_SIZE)
+        checksum = hashlib.md5(content, usedforsecurity=False).hexdigest()
+        about = {"filename": file.name, "total_size": len(content), "total_chunks": len(starts)}
+        begun = await connection.call("aibot_upload_media_init", {"type": kind, "md5": checksum, **about})
+        upload = {"upload_id": begun.get("upload_id")}
+        for index, start in enumerate(starts):
+            chunk = base64.b64encode(content[start : start + CHUNK_SIZE]).decode()
+            await connection.call(
+                "aibot_upload_media_chunk", {**upload, "chunk_index": index, "base64_data": chunk}
+            )
+        stored = await connection.call("aibot_upload_media_finish", upload)
+        await self._post(place, kind, {"media_id": stored.get("media_id")})
+
+    async def check_chat(self, place: Place) -> str:
+        return "WeCom has no way to ask. Someone must have written to the robot in that chat."
+
+    async def close(self) -> None:
+        if self._connection:
+            await self._connection.close()
+        if "_session" in vars(self):
+            await self._session.close()
+
+    async def _post(self, place: Place, kind: str, content: Json) -> None:
+        connection = await self._connected()
+        await connection.call("aibot_send_msg", {"chatid": place.chat, "msgtype": kind, kind: content})
+
+    async def _connected(self) -> LongConnection:
+        async with self._connecting:
+            if self._connection and self._connection.failure:
+                await self._connection.close()
+                self._connection = None
+            if self._connection is None:
+                connection = LongConnection(await self._open_socket())
+                try:
+                    await connection.call("aibot_subscribe", {"bot_id": self._bot_id, "secret": self._secret})
+                except BaseException:
+                    await connection.close()
+                    raise
+                self._connection = connection
+            return self._connection
+
+    async def _open_socket(self) -> aiohttp.ClientWebSocketResponse:
+        try:
+            return await self._session.ws_connect(self._url, timeout=aiohttp.ClientWSTimeout(ws_close=1))
+        except Exception as error:
+            raise network.unreachable("WeCom", self._url, error) from None
+
+    async def _handle(self, connection: LongConnection, frame: Frame, listener: Listener) -> None:
+        event = msgspec.convert(frame.body, Callback).as_event()
+        if isinstance(event, IncomingMessage):
+            try:
+                await listener.heard(event)
+            except Exception:  # WeCom will not send it again
+                words = listener.try_again(event.place).text
+                await self.send(event.place, Card(words, (line(words),)))
+                raise
+        elif event and event.data != INERT.data:
+            task_id = event.message_id or ""
+            tap = replace(event, message_id=task_id.partition("-")[0])
+            try:
+                toast = await listener.tapped(tap)
+            except Exception:
+                if task_id in self._keypads:  # or saying so would take away the buttons to try with
+                    await self._answer(connection, frame, tap, task_id, listener.try_again(tap.place))
+                raise
+            await self._answer(connection, frame, tap, task_id, toast)
+
+    async def _answer(
+        self, connection: LongConnection, frame: Frame, tap: Tap, task_id: str, toast: Toast
+    ) -> None:
+        """The only chance to change a keypad: everybody's if it has ended, or else the tapper's own."""
+        update: Json = {"response_type": "update_template_card"}
+        keypad = self._keypads.get(task_id)
+        if toast.ending:
+            update["template_card"] = Keypad(toast.ending.summary).render(task_id, toast.ending.outcome)
+        elif keypad or toast.text:  # after a restart, the answer costs the tapper their buttons
+            update["template_card"] = (keypad or Keypad("")).render(task_id, toast.text)
+            update["userids"] = [tap.sender.id]
+        else:
+            return
+        await connection.call("aibot_respond_update_msg", update, frame.headers.req_id)
