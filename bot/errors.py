@@ -6,6 +6,16 @@ from storage.models import Request
 
 Kind = Literal["invalid_request", "authentication", "authorization", "not_found", "conflict", "rate_limit"]
 
+_STATUSES: dict[Kind, int] = {
+    "invalid_request": 400,
+    "authentication": 401,
+    "authorization": 403,
+    "not_found": 404,
+    "conflict": 409,
+    "rate_limit": 429,
+}
+_STATUSES_BY_CODE = {"body_too_slow": 408, "body_too_large": 413, "webhook_verification_failed": 422}
+
 
 class ClientError(Exception):
     """We will not do what was asked. `kind` and `code` are the protocol's."""
@@ -24,6 +34,11 @@ class ClientError(Exception):
         self.code = code
         self.retry_after = retry_after
         self.request = request
+
+    @property
+    def status(self) -> int:
+        """The HTTP status, in the API and the inbox alike."""
+        return _STATUSES_BY_CODE.get(self.code) or _STATUSES[self.kind]
 
 
 def invalid(message: str, code: str = "invalid_request") -> ClientError:

@@ -1,18 +1,19 @@
-"""Judges large calls off the event loop: one at a time for each agent, so none waits behind another's."""
+"""Shares the processor among callers. Costly work leaves the event loop, one piece at a time for each."""
 
 import asyncio
 import sys
-from collections import Counter, defaultdict
+import time
+from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TypeVar
-
-from storage.errors import Unavailable
 
 T = TypeVar("T")
 
-LARGE = 16 * 1024
-MAX_BYTES_WAITING = 64 * 1024 * 1024  # for each agent
+LARGE = 4 * 1024
+COSTLY = 0.002  # seconds of processor time
+PENALTY = 10  # after costly work, a caller stays off the loop for this many times as long
 
 # A tap needs the interpreter many times, and each time waits for a busy thread's turn to end.
 USUAL_TURN = sys.getswitchinterval()
@@ -23,21 +24,34 @@ class LargeCalls:
     def __init__(self) -> None:
         self._threads = ThreadPoolExecutor(4, "large calls")
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._waiting: Counter[str] = Counter()
+        self._costly_until: dict[str, float] = {}
+        self._waiting = 0
 
-    async def judge(self, agent: str, size: int, work: Callable[[], T]) -> T:
-        if self._waiting[agent] + size > MAX_BYTES_WAITING:
-            raise Unavailable(f"{agent} has sent more large calls than can be judged now.")
-        self._waiting[agent] += size
+    async def judge(self, caller: str, size: int, work: Callable[[], T]) -> T:
+        """Runs `work` on a body of this size. Small work is quicker on the loop than in a thread."""
+        if size <= LARGE and self._costly_until.get(caller, 0) < time.monotonic():
+            return self._timed(caller, work)
+        self._waiting += 1
         sys.setswitchinterval(SHORT_TURN)
         try:
-            async with self._turns[agent]:
-                running = asyncio.get_running_loop().run_in_executor(self._threads, work)
+            # Small work has its own queue, so that it never waits behind 4 MiB.
+            async with self._turns[f"{caller} {size <= LARGE}"]:
+                timed = work if size > LARGE else partial(self._timed, caller, work)
+                running = asyncio.get_running_loop().run_in_executor(self._threads, timed)
                 try:
                     return await asyncio.shield(running)
                 finally:
                     await asyncio.wait([running])  # a client that hangs up does not free its turn
         finally:
-            self._waiting[agent] -= size
-            if not self._waiting.total():
+            self._waiting -= 1
+            if not self._waiting:
                 sys.setswitchinterval(USUAL_TURN)
+
+    def _timed(self, caller: str, work: Callable[[], T]) -> T:
+        started = time.thread_time()
+        try:
+            return work()
+        finally:
+            cost = time.thread_time() - started
+            if cost > COSTLY:
+                self._costly_until[caller] = time.monotonic() + PENALTY * cost

@@ -1,6 +1,6 @@
-"""Small facts by key: counters, idempotency keys, recent denials, the times of rate-limited acts.
+"""Small facts by key: counters, idempotency keys, recent denials, the times of rate-limited hits.
 
-A commit reads each mark once and writes it once, however many of its units use it.
+A commit reads each key once and writes it once, however many of its units use it.
 """
 
 from collections.abc import Iterable
@@ -53,6 +53,13 @@ def add(tx: Transaction, key: str, amount: int = 1, *, until: float | None = Non
     total = int(number(tx, key)) + amount
     put(tx, key, total, until=until)
     return total
+
+
+def claim(tx: Transaction, key: str, seconds: float | None = None) -> bool:
+    """True for the first caller, and again once that many seconds have passed."""
+    if first := get(tx, key) is None:
+        put(tx, key, 1, until=None if seconds is None else tx.now + seconds)
+    return first
 
 
 def drop(tx: Transaction, key: str) -> None:

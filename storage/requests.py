@@ -1,11 +1,10 @@
 """Requests, and the submissions that they came with."""
 
 from collections.abc import Sequence
-from functools import cache
 from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import Select, Update, bindparam, func, insert, select, update
+from sqlalchemy import Select, bindparam, func, insert, select, update
 
 from storage import kv
 from storage.engine.transaction import Transaction
@@ -31,9 +30,6 @@ _INSERT = insert(requests)
 _INSERT_SUBMISSION = insert(submissions)
 _BY_ID = select(requests).where(_r.id == bindparam("id"))
 _BY_NUMBER = select(requests).where(_r.number == bindparam("number"))
-_BY_KEYS = select(requests).where(
-    _r.id.in_(bindparam("ids", expanding=True)) | _r.number.in_(bindparam("numbers", expanding=True))
-)
 _CHANGE = update(requests).where(_r.number == bindparam("this"), _r.status == bindparam("was"))
 _SUBMISSION = select(submissions.c.masked, submissions.c.sealed).where(
     submissions.c.request == bindparam("n")
@@ -54,40 +50,20 @@ def add(tx: Transaction, request: Request, masked: str, sealed: bytes | None) ->
     tx.defer(_INSERT_SUBMISSION, {"request": request.number, "masked": masked, "sealed": sealed})
 
 
-def load(tx: Transaction, keys: Sequence[str | int]) -> None:
-    """Fetches together the requests that units are about to `get`."""
-    if len(keys) > 1:
-        ids, numbers = [it for it in keys if isinstance(it, str)], [it for it in keys if isinstance(it, int)]
-        for row in tx.execute(_BY_KEYS, {"ids": ids, "numbers": numbers}):
-            _loaded(tx).update({row[0]: row, row[1]: row})
-
-
 def get(tx: Transaction, key: str | int) -> Request | None:
     """By id or by number."""
     query, name = (_BY_ID, "id") if isinstance(key, str) else (_BY_NUMBER, "number")
-    row = _loaded(tx).get(key) or tx.execute(query, {name: key}).first()
+    row = tx.execute(query, {name: key}).first()
     return Request(*row) if row else None
 
 
 def change(tx: Transaction, request: Request, **values: Any) -> None:
     """Changes the row and the value alike, on condition that the status is still the one that was read."""
     row = {"this": request.number, "was": request.status, **values}
-    if _loaded(tx).pop(request.id, None):
-        del _loaded(tx)[request.number]
-        tx.defer(_change_of(*values), row)  # its first change, which no other can overtake
-    elif tx.execute(_CHANGE, row).rowcount != 1:
+    if tx.execute(_CHANGE, row).rowcount != 1:
         raise LookupError(f"Request #{request.number} is no longer {request.status}.")
     for name, value in values.items():
         setattr(request, name, value)
-
-
-def _loaded(tx: Transaction) -> dict[str | int, Any]:
-    return tx.memo("requests", dict)
-
-
-@cache
-def _change_of(*columns: str) -> Update:
-    return _CHANGE.values({name: bindparam(name) for name in columns})
 
 
 def submission(tx: Transaction, number: int) -> tuple[str, bytes | None]:

@@ -10,7 +10,8 @@ from aiohttp.typedefs import Handler
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from bot.api.http import body, caller, content, error_reply, path_part, query, reply
+from bot import exact_json
+from bot.api.http import body, caller, error_reply, path_part, query, reply
 from bot.app import App
 from bot.config.model import RiskName
 from bot.errors import invalid
@@ -83,7 +84,7 @@ async def get_flow(http: web.Request, app: App, token: Token) -> web.Response:
 @as_agent
 async def run_flow(http: web.Request, app: App, token: Token) -> web.Response:
     """Checks a filled form and changes nothing. With the `confirm_text` from that call, submits it."""
-    given = await body(http, RunInput)
+    given = await body(http, RunInput, exact_json.MAX_BYTES)
     answer, new = await runs.run(app, token, runs.named(app, token, path_part(http, "name")), given)
     return reply(answer, 201 if new else 200)
 
@@ -92,7 +93,7 @@ async def run_flow(http: web.Request, app: App, token: Token) -> web.Response:
 @as_agent
 async def withdraw_run(http: web.Request, app: App, token: Token) -> web.Response:
     """Says what withdrawing a run would mean. With the `confirm_text` from that call, withdraws it."""
-    given = await body(http, Confirmation) if await content(http) else Confirmation()
+    given = await body(http, Confirmation, default=b"{}")
     return reply(await runs.withdraw(app, token, path_part(http, "id"), given))
 
 

@@ -1,5 +1,6 @@
 """What every route shares: the caller, the body, and the protocol's form of errors."""
 
+import asyncio
 import logging
 import math
 import uuid
@@ -9,10 +10,11 @@ from typing import Any, TypeVar
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from bot import exact_json
+from bot import exact_json, http_limits
 from bot.access import tokens
 from bot.app import App
 from bot.errors import ClientError, invalid
+from bot.http_limits import CALLER, make_room, recognise
 from bot.logs import request_id
 from bot.requests.submission import shaped
 from storage.errors import Unavailable, VaultError
@@ -23,15 +25,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 APP = web.AppKey("app", App)
-STATUSES = {
-    "invalid_request": 400,
-    "authentication": 401,
-    "authorization": 403,
-    "not_found": 404,
-    "conflict": 409,
-    "rate_limit": 429,
-}
-STATUSES_BY_CODE = {"body_too_large": 413, "webhook_verification_failed": 422}
+SMALL_BODY = 64 * 1024
 
 
 async def caller(request: web.Request, *kinds: TokenKind) -> tuple[App, Token]:
@@ -43,23 +37,39 @@ async def caller(request: web.Request, *kinds: TokenKind) -> tuple[App, Token]:
             "Send a token in the Authorization header, after the word Bearer. `nodgate token` issues one.",
         )
     app = request.app[APP]
-    return app, await tokens.authenticate(app, text.strip(), *kinds)
+    token = await tokens.authenticate(app, text.strip(), *kinds)
+    recognise(request, token.subject)
+    return app, token
 
 
-async def content(request: web.Request) -> bytes:
-    too_large = "The body is larger than 4 MiB.", "body_too_large"
-    if (request.content_length or 0) > exact_json.MAX_BYTES:
+async def content(request: web.Request, most: int = exact_json.MAX_BYTES) -> bytes:
+    size = f"{most // http_limits.MIB} MiB" if most >= http_limits.MIB else f"{most // 1024} KiB"
+    too_large = f"The body is larger than {size}.", "body_too_large"
+    declared = None if "Content-Encoding" in request.headers else request.content_length
+    if (declared or 0) > most:
         raise invalid(*too_large)
+    received = bytearray()
     try:
-        return await request.read()
-    except web.HTTPRequestEntityTooLarge:
-        raise invalid(*too_large) from None
+        async with asyncio.timeout(http_limits.BODY_TIMEOUT):
+            make_room(request, declared or 0)
+            async for chunk in request.content.iter_any():
+                received += chunk
+                if len(received) > most:
+                    raise invalid(*too_large)
+                if len(received) > http_limits.UNCOUNTED_BYTES:
+                    make_room(request, declared or most)
+    except TimeoutError:
+        raise invalid(f"The body did not arrive in {http_limits.BODY_TIMEOUT} s.", "body_too_slow") from None
     except (web.RequestPayloadError, ConnectionError):
         raise invalid("The body could not be read.") from None
+    return bytes(received)
 
 
-async def body(request: web.Request, shape: type[T]) -> T:
-    return shaped(exact_json.parse(exact_json.decode(await content(request))), shape)
+async def body(request: web.Request, shape: type[T], most: int = SMALL_BODY, default: bytes = b"") -> T:
+    given = await content(request, most) or default
+    return await request.app[APP].large_calls.judge(
+        request[CALLER], len(given), lambda: shaped(exact_json.parse(exact_json.decode(given)), shape)
+    )
 
 
 def query(request: web.Request, *known: str) -> Mapping[str, str]:
@@ -94,6 +104,8 @@ async def answer_errors(request: web.Request, handler: Handler) -> web.StreamRes
     request_id.set(own_id)
     try:
         response = await handler(request)
+        if request.method == "GET":  # the others have made room before they changed anything
+            make_room(request, http_limits.size_of(response))
     except Exception as error:
         if isinstance(error, web.HTTPException) and error.status < 400:
             raise
@@ -109,12 +121,14 @@ def error_reply(request: web.Request, error: Exception, own_id: str) -> web.Resp
     kind: str
     match error:
         case ClientError():
-            kind, code, message = error.kind, error.code, str(error)
-            status = STATUSES_BY_CODE.get(code) or STATUSES[kind]
+            status, kind, code, message = error.status, error.kind, error.code, str(error)
             if error.retry_after is not None:
                 headers["Retry-After"] = str(max(math.ceil(error.retry_after), 1))
             if status == 401:
                 headers["WWW-Authenticate"] = "Bearer"
+        case http_limits.Overloaded():
+            status, kind, code, message = 503, "dependency", "unavailable", str(error)
+            headers["Retry-After"] = "1"
         case Unavailable():
             status, kind, code, message = 503, "dependency", "unavailable", "The server cannot store it now."
             headers["Retry-After"] = "1"

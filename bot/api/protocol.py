@@ -13,6 +13,7 @@ from bot.api.shapes import Consumption, Ending, ReportedOutcome, State
 from bot.app import App
 from bot.clock import timestamp
 from bot.errors import invalid
+from bot.http_limits import make_room
 from bot.requests import agent_actions, intake
 from bot.requests.redaction import original_text
 from bot.requests.submission import SECONDS
@@ -22,6 +23,7 @@ from storage.engine.transaction import Transaction
 from storage.models import Request, Token
 
 MAX_WAIT = 30
+MAX_OUTCOME_BYTES = 640 * 1024  # holds the longest note, even if all of it is escaped
 
 routes = web.RouteTableDef()
 
@@ -59,7 +61,7 @@ async def cancel(http: web.Request) -> web.Response:
     request = await app.db.write(
         lambda tx: agent_actions.cancel(tx, app, token, path_part(http, "id")), marks=[audit.HEAD]
     )
-    return _answer(request, await app.db.read_on_loop(lambda tx: original_text(tx, app, request)))
+    return _answer(request, await app.db.read_on_loop(lambda tx: _echo(tx, http, app, request)))
 
 
 @routes.post("/v1/requests/{id}/consume")
@@ -74,8 +76,10 @@ async def consume(http: web.Request) -> web.Response:
 async def report(http: web.Request) -> web.Response:
     """Says whether the approved call succeeded."""
     app, token = await caller(http, "agent")
-    outcome = await body(http, Outcome)
-    note = agent_actions.redacted_note(app, token, outcome.note)
+    outcome = await body(http, Outcome, MAX_OUTCOME_BYTES)
+    note = await app.large_calls.judge(
+        token.subject, len(outcome.note or ""), lambda: agent_actions.redacted_note(app, token, outcome.note)
+    )
     return await _change(
         http, app, token, lambda tx, request: agent_actions.report(tx, request, outcome.status, note)
     )
@@ -86,10 +90,16 @@ async def _change(
 ) -> web.Response:
     def unit(tx: Transaction) -> tuple[Request, str]:
         request = agent_actions.own_request(tx, app, token, path_part(http, "id"))
-        text = original_text(tx, app, request)  # first: nothing is spent if the answer cannot be given
+        text = _echo(tx, http, app, request)  # first: nothing is spent if the answer cannot be given
         return change(tx, request), text
 
-    return _answer(*await app.db.write(unit, marks=[audit.HEAD], request=path_part(http, "id")))
+    return _answer(*await app.db.write(unit, marks=[audit.HEAD]))
+
+
+def _echo(tx: Transaction, http: web.Request, app: App, request: Request) -> str:
+    text = original_text(tx, app, request)
+    make_room(http, len(text))
+    return text
 
 
 def _answer(request: Request, submission: str, status: int = 200) -> web.Response:

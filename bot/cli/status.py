@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 def status(as_json: bool) -> None:
     """Show the server, the vault, each bot, what is waiting and what cannot be delivered.
 
+    It exits with 1 if the config has a mistake.
+
     \b
     Example:
       nodgate status
@@ -28,6 +30,8 @@ def status(as_json: bool) -> None:
     with open_app(config) as app:
         found = app.db.read_now(lambda tx: health.read(tx, app))
     click.echo(msgspec.json.encode(found) if as_json else "\n".join(_lines(found, problem, config.warnings)))
+    if problem or any(server.config_problem for server in found.servers):
+        raise click.exceptions.Exit(1)
 
 
 def _lines(health: "Health", config_problem: str | None, warnings: tuple[str, ...]) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,9 @@ from bot.config import values
 from bot.config.agents import read_agents
 from bot.config.directory import Directory, read_directory
 from bot.config.entry import Entry
-from bot.config.errors import read_text
+from bot.config.errors import ConfigError, read_text
 from bot.config.flows import read_flow
-from bot.config.model import DAY, UTC, Config, Digest
+from bot.config.model import DAY, UTC, Config, Digest, Group
 from bot.config.syntax import compose
 
 _KEYS = (
@@ -50,6 +51,23 @@ def parse_config(text: str, name: str = "nodgate.yaml") -> Config:
         text=text,
         revision=hashlib.sha256(text.encode()).hexdigest()[:12],
     )
+
+
+def without_leavers(config: Config, path: Path) -> Config:
+    """The config less the people whom a file no longer lists, even if that file has mistakes."""
+    try:
+        top = Entry(compose(read_text(path), path.name), path.name, path.name, 1).pairs()
+        listed = top["people"].pairs() if "people" in top else config.people
+    except ConfigError:
+        return config
+    people = {name: person for name, person in config.people.items() if name in listed}
+    groups = {
+        name: replace(group, people=tuple(it for it in group.people if it in people))
+        for name, group in config.groups.items()
+    }
+    # Each becomes an empty group, since a rule left with no approvers would fall back on the agent's.
+    groups |= {name: Group(name) for name in config.people if name not in people}
+    return replace(config, people=people, groups=groups)
 
 
 def _digest(top: Mapping[str, Entry], directory: Directory) -> Digest | None:

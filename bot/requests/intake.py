@@ -10,7 +10,6 @@ from bot.access.visibility import owns
 from bot.app import App
 from bot.config.model import DAY
 from bot.errors import ClientError, invalid
-from bot.large_calls import LARGE
 from bot.overrides import state
 from bot.policy import Verdict, decide
 from bot.requests import limits, outbox
@@ -38,12 +37,9 @@ async def submit(
 ) -> Receipt:
     if app.submitting[token.subject] >= MAX_WAITING or app.submitting.total() >= 2 * MAX_WAITING:
         raise Unavailable("The server has more requests than it can store. Try again in a moment.")
-    if len(content) <= LARGE:
-        draft = prepare(app, token, content, key, kind)
-    else:
-        draft = await app.large_calls.judge(
-            token.subject, len(content), lambda: prepare(app, token, content, key, kind)
-        )
+    draft = await app.large_calls.judge(
+        token.subject, len(content), lambda: prepare(app, token, content, key, kind)
+    )
     request = draft.request
     wanted = [
         requests.NUMBER,

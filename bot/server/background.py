@@ -69,8 +69,14 @@ class BackgroundWork:
         self._app.known_tokens = {}
 
     async def _load_vault(self) -> None:
-        app = self._app
-        await app.db.read(app.load_vault)
+        app, before = self._app, self._app.vault.problem
+        try:
+            await app.db.read(app.load_vault)
+        except Unavailable as error:
+            log.warning("%s The vault stays as it was, and is tried again.", error)
+            raise
+        if app.vault.problem != before:
+            log.warning("%s", app.vault.problem or "The vault is open.")
         app.db.signals.publish(Signal("secrets"))
 
     async def _retry_vault(self) -> None:

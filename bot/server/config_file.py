@@ -1,17 +1,28 @@
 """Follows nodgate.yaml. After a mistake, the last good version stays in force."""
 
 import asyncio
+import fcntl
 import logging
+import signal
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
 
 from bot.app import OPERATOR, App
 from bot.config.errors import ConfigError
-from bot.config.load import load_config
+from bot.config.load import load_config, without_leavers
 from bot.config.model import Config
 from bot.requests import config_reload
+from bot.server import admins
 from storage import webhooks
 from storage.engine.transaction import Signal
 
 log = logging.getLogger(__name__)
+
+SETTLING_TIME = 1.5  # half of a file may lack a `deny` rule, so only one that has stood still is read
+MAX_WRITING_TIME = 60  # a program that keeps the file open for longer has probably finished with it
+RETRY_INTERVAL = 1
 
 Stamp = tuple[int, int, int] | None
 
@@ -19,29 +30,32 @@ Stamp = tuple[int, int, int] | None
 class ConfigFile:
     def __init__(self, app: App) -> None:
         self._app = app
-        self._seen: Stamp | str = "nothing"
-        self._read: Stamp | str = "nothing"
+        self._seen = self._stamp()
+        self._changed_at = time.monotonic()
+        self._loaded = False
         self.problem: str | None = None
 
     async def check(self) -> None:
-        # Only a file that has stood still since the last look is read: half of one may lack a `deny` rule.
-        before, self._seen = self._seen, self._stamp()
-        if self._seen != before or self._seen == self._read:
+        app = self._app
+        while (stamp := self._stamp()) != self._seen:
+            self._seen, self._changed_at, self._loaded = stamp, time.monotonic(), False
+            await app.clock.wait(app.clock.now() + SETTLING_TIME)
+        if self._loaded or (
+            time.monotonic() < self._changed_at + MAX_WRITING_TIME and _has_writer(app.settings.config)
+        ):
             return
-        try:
-            config = await asyncio.to_thread(load_config, self._app.settings.config)
-        except ConfigError as error:
-            self.problem = self._app.masker.text(str(error))
-            log.error("%s The last good config stays in force.", self.problem)
-        else:
-            if self._stamp() != self._seen:
-                return
-            self.problem = None
-            if config.revision != self._app.config.revision:
-                await self.adopt(config)
-                await self._app.db.write(webhooks.retry_now)  # an address may have been put right
-                log.info("Loaded the config, revision %s.", config.revision)
-        self._read = self._seen
+        config, problem = await asyncio.to_thread(self._read)
+        if self._stamp() != self._seen:
+            return
+        if problem:
+            await self._refuse(config, problem)
+            await asyncio.sleep(RETRY_INTERVAL)  # it may only have been unreadable for a moment
+            return
+        if self.problem or config.revision != app.config.revision:
+            await self.adopt(config)
+            await app.db.write(webhooks.retry_now)  # an address may have been put right
+            log.info("Loaded the config, revision %s.", config.revision)
+        self.problem, self._loaded = None, True
 
     async def adopt(self, config: Config) -> None:
         app = self._app
@@ -52,9 +66,40 @@ class ConfigFile:
         for warning in config.warnings:
             log.warning("%s", warning)
 
+    def _read(self) -> tuple[Config, str | None]:
+        """The config to go by, and what is wrong with the file."""
+        app = self._app
+        try:
+            return load_config(app.settings.config), None
+        except ConfigError as error:
+            return without_leavers(app.config, app.settings.config), app.masker.text(str(error))
+
+    async def _refuse(self, config: Config, problem: str) -> None:
+        app = self._app
+        if leavers := app.config.people.keys() - config.people.keys():
+            app.config = config
+            app.db.signals.publish(Signal("config"))
+            log.warning("No longer in `people`, and so shut out: %s.", ", ".join(sorted(leavers)))
+        if problem != self.problem:
+            log.error("%s The last good config stays in force.", problem)
+            self.problem = problem
+        await app.db.write(lambda tx: admins.report_broken_config(tx, app, problem))
+
     def _stamp(self) -> Stamp:
         try:
             stat = self._app.settings.config.stat()
         except OSError:
             return None
         return stat.st_ctime_ns, stat.st_size, stat.st_ino  # ctime, so that a change of mode counts too
+
+
+def _has_writer(path: Path) -> bool:
+    """Linux refuses a read lease on a file that is open for writing. Other systems cannot tell."""
+    if sys.platform == "linux":
+        with suppress(OSError), path.open("rb") as file:
+            fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)  # the usual signal of a broken lease is fatal
+            try:
+                fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+            except BlockingIOError:
+                return True
+    return False

@@ -11,13 +11,14 @@ import filelock
 import msgspec
 from aiohttp import web
 
-from bot import exact_json
+from bot import http_limits
 from bot import web as inbox
 from bot.api import flows, instances, metrics, openapi, probes, protocol, requests
 from bot.api.http import APP, answer_errors
 from bot.app import App
 from bot.delivery.chat.pool import Connections
 from bot.delivery.webhooks.sender import WebhookSender
+from bot.http_limits import BYTES_IN_FLIGHT, STRANGERS, limit_callers
 from bot.ops.health import ServerHealth
 from bot.server.background import BackgroundWork
 from bot.server.config_file import ConfigFile
@@ -51,7 +52,12 @@ class Server:
             await db.write(webhooks.retry_now)
             await self._config_file.adopt(app.config)
             runner = web.AppRunner(
-                self._app(), access_log=None, handler_cancellation=True, shutdown_timeout=3
+                self._app(),
+                access_log=None,
+                handler_cancellation=True,
+                shutdown_timeout=3,
+                keepalive_timeout=http_limits.KEEPALIVE_TIMEOUT,
+                read_bufsize=http_limits.UNCOUNTED_BYTES,  # how far it reads ahead of a handler
             )
             await runner.setup()
             stack.push_async_callback(self._leave)
@@ -61,20 +67,22 @@ class Server:
             for run in [*parts, self._replica.run] if self._replica else parts:
                 stack.callback(tasks.create_task(run()).cancel)
             stack.push_async_callback(self._stop_listening, runner)
-            await self._listen(runner)
+            stack.callback((await self._listen(runner)).close)
             await chores.report()
             yield
 
     def _app(self) -> web.Application:
-        http = web.Application(middlewares=[answer_errors], client_max_size=exact_json.MAX_BYTES + 1)
+        http = web.Application(middlewares=[limit_callers, answer_errors])
         http[APP] = self.app
+        http[BYTES_IN_FLIGHT], http[STRANGERS] = http_limits.BytesInFlight(), http_limits.Strangers()
         for module in (protocol, requests, flows, instances, probes, metrics, openapi):
             http.add_routes(module.routes)
         inbox.install(http, self.app)
         return http
 
-    async def _listen(self, runner: web.AppRunner) -> None:
-        settings = self.app.settings
+    async def _listen(self, runner: web.AppRunner) -> asyncio.Server:
+        settings, strangers, new_connection = self.app.settings, runner.app[STRANGERS], runner.server
+        assert new_connection
         try:
             tls = None
             if settings.tls_cert:
@@ -83,13 +91,22 @@ class Server:
         except OSError as error:
             raise CannotServe(f"Cannot use NODGATE_TLS_CERT and NODGATE_TLS_KEY: {error}") from None
         try:
-            await web.TCPSite(runner, settings.host, settings.port, ssl_context=tls, backlog=4096).start()
+            listener = await asyncio.get_running_loop().create_server(
+                lambda: strangers.admit(new_connection()),
+                settings.host,
+                settings.port,
+                backlog=4096,
+                ssl=tls,
+                ssl_handshake_timeout=http_limits.HEADERS_TIMEOUT if tls else None,
+            )
         except OSError as error:
             raise CannotServe(
                 f"Cannot listen on {settings.listen}: {error.strerror}. Set NODGATE_LISTEN to another."
             ) from None
-        bound = f"{settings.listen.rpartition(':')[0]}:{runner.addresses[0][1]}"  # port 0 means any
+        port = listener.sockets[0].getsockname()[1]  # port 0 means any
+        bound = f"{settings.listen.rpartition(':')[0]}:{port}"
         self.app.settings = settings.model_copy(update={"listen": bound})
+        return listener
 
     async def _stop_listening(self, runner: web.AppRunner) -> None:
         self.app.db.serving = False

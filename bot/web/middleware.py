@@ -12,6 +12,7 @@ from bot.access import sign_in
 from bot.access.actors import NotAllowed
 from bot.agent.credentials import is_loopback
 from bot.errors import ClientError, invalid
+from bot.http_limits import recognise
 from bot.web.rendering import html, render
 from bot.web.request_context import LANGUAGES, Visit, filled
 from storage.errors import Unavailable, VaultError
@@ -32,12 +33,12 @@ HEADERS = {
     "X-Robots-Tag": "noindex",
     "Cache-Control": "no-store",
 }
-STATUSES = {"authentication": 401, "authorization": 403, "not_found": 404, "conflict": 409}
 
 
 def signed_in(view: View) -> Handler:
     async def checked(visit: Visit) -> web.StreamResponse:
         await visit.authenticate()
+        recognise(visit.http, visit.person)
         if visit.http.method == "POST":
             await _check_form(visit)
         return await view(visit)
@@ -143,7 +144,7 @@ def _error_page(visit: Visit, error: Exception) -> web.Response:
         case ClientError(kind="authentication") | ClientError(code="wrong_token"):
             return html(render(visit, "signed_out.html"), 401)
         case ClientError():
-            status, message = STATUSES.get(error.kind, 400), str(error)
+            status, message = error.status, str(error)
         case VaultError():
             status, message = 409, str(error)
         case Unavailable():

@@ -35,12 +35,12 @@ class Transaction:
         return self.connection.execute(statement, values)
 
     def defer(self, statement: Executable, row: Row) -> None:
-        """Inserts or updates one row before the next query, in one statement with the others like it."""
+        """Inserts one row before the next query, in one statement with the others like it."""
         self.writes += 1
         self._deferred.setdefault(statement, []).append(row)
 
     def at_end(self, save: Callable[["Transaction"], None]) -> None:
-        """Runs `save` once, just before the commit, to write what was gathered in a memo."""
+        """Runs `save` once, just before the commit, to write what was gathered in a memo. It cannot read."""
         self.writes += 1
         self._at_end[save] = None
 
@@ -62,9 +62,7 @@ class Transaction:
         if self._deferred:
             deferred, self._deferred = self._deferred, {}
             for statement, rows in deferred.items():
-                changed = self.connection.execute(statement, rows).rowcount
-                if statement.is_update and changed != len(rows):
-                    raise LookupError("A row is no longer as it was read.")
+                self.connection.execute(statement, rows)
 
 
 class Upsert:

@@ -1,5 +1,6 @@
 """The vault's keys. The master key, with the passphrase if there is one, opens a ring of data keys."""
 
+import errno
 import hmac
 import os
 import secrets
@@ -10,7 +11,7 @@ import msgspec
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
-from storage.errors import VaultError
+from storage.errors import Unavailable, VaultError
 
 SHORTEST_KEY = 32
 
@@ -65,6 +66,8 @@ class MasterKeys:
         try:
             text = self.given or self.path.read_text(encoding="utf-8-sig", errors="replace")
         except OSError as error:
+            if error.errno in (errno.EMFILE, errno.ENFILE, errno.ENOMEM):  # says nothing about the key
+                raise Unavailable(f"The vault's key cannot be read just now: {error.strerror}.") from None
             raise VaultError(
                 f"The vault's key is missing or unreadable ({self.path}: {error.strerror}). "
                 "Restore that file or set NODGATE_VAULT_KEY."
