@@ -1,5 +1,6 @@
-"""Short-lived facts about an agent's calls: recent denials, turns, and approvals in a pause."""
+"""Short-lived facts about an agent: recent denials, turns, earlier grants, and approvals in a pause."""
 
+import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -49,6 +50,16 @@ def pause_at_approval(tx: Transaction, request: Request) -> int:
 
 def save_pause_at_approval(tx: Transaction, request: Request, pause: int) -> None:
     kv.put(tx, f"approved in pause:{request.number}", pause, until=request.expires_at)
+
+
+def givers(tx: Transaction, grant: str) -> dict[str, int]:
+    """Who has given this grant, each with the number of the latest request on which they did."""
+    mark = kv.get(tx, f"granted:{grant}")
+    return json.loads(mark.text) if mark else {}
+
+
+def save_giver(tx: Transaction, grant: str, person: str, request: Request, until: float) -> None:
+    kv.put(tx, f"granted:{grant}", text=json.dumps(givers(tx, grant) | {person: request.number}), until=until)
 
 
 def _denial_key(request: Request, digest: str) -> str:

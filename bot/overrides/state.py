@@ -7,6 +7,7 @@ from bot.access.permissions import can_grant, is_self_approval
 from bot.app import App
 from bot.config.model import DAY, MINUTE, Agent
 from bot.policy import AgentState
+from bot.policy.grants import binding
 from bot.risk.model import Scope
 from storage import agent_state, holders, overrides, requests
 from storage.engine.transaction import Transaction
@@ -113,8 +114,8 @@ def _mode(
 
 
 def _grants(override: Override, request: Request) -> bool:
-    bound_to = (override.server, override.tool, override.project)
-    return override.kind == "grant" and bound_to == (request.server, request.tool, request.terms.project)
+    tied_to = (*binding(override.scope_kind, request.server, request.tool), request.terms.project)
+    return override.kind == "grant" and (override.server, override.tool, override.project) == tied_to
 
 
 def _approves_all(override: Override, request: Request) -> bool:

@@ -11,7 +11,7 @@ from bot.config.values import FLAGS
 from bot.policy import commands, values
 from bot.policy.globs import fold, matches
 from bot.risk.model import Assessment, Call
-from bot.risk.paths import WorkingDir, working_dir_of
+from bot.risk.paths import WorkingDir, working_dir_of_call
 from bot.risk.tools import command_argument, cosmetic_arguments, path_arguments
 
 _NUMBER = re.compile(r"-?[0-9]{1,100}(\.[0-9]{1,100})?")
@@ -24,9 +24,8 @@ class Subject:
     """A call, as conditions see it."""
 
     def __init__(self, call: Call, assessment: Assessment, workspace: str | None) -> None:
-        cwd = call.context.get("cwd")
         self.call, self.parts = call, assessment.parts
-        self.workdir = working_dir_of(cwd if isinstance(cwd, str) else None, workspace)
+        self.workdir = working_dir_of_call(call, workspace)
         self.command = command_argument(call)
         self.paths = path_arguments(call)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from bot.config.model import DAY, Agent, Flow, Rule
 from bot.i18n import N_
-from bot.policy.grants import needed_scopes, scope_of
+from bot.policy.grants import Needs, needed_scopes, needs_of, scope_of, wide_scope
 from bot.policy.matching import covers_whole, find_rule, may_pass_ceiling, mixes_approvers
 from bot.policy.profiles import held_for, switched_on
 from bot.risk.assessment import assess, claimed_risk
@@ -24,7 +24,10 @@ class Evaluation:
     channels: tuple[str, ...]
     quorum: int = 1
     message: str | None = None
-    scopes: tuple[Scope, ...] = ()  # what a grant must cover; empty when none can
+    scopes: tuple[Scope, ...] = ()  # the grant that its card offers; empty when there is none
+    wide: Scope | None = None  # the grant across tools that its card offers
+    needs: Needs = ()  # what grants must cover; empty when none can
+    may_be_always: bool = False  # whether a grant for it may go without an end
     lasts: float = DAY  # how long that grant would last
     grants_on_approve: bool = False
     person_needed_for: str | None = None  # the cause, if it goes to a person whatever its risk
@@ -50,6 +53,9 @@ def evaluate(call: Call, agent: Agent, flow: Flow | None = None) -> Evaluation:
     held = assessment.risk > Risk.LOW or rule.ask == "once" or switched_on(agent, assessment)
     held = held or held_for(agent.profile, assessment)
     scopes = needed_scopes(assessment, call.tool) if grantable and held else ()
+    # A rule that says when to ask again is not overridden by a longer or a wider grant.
+    unruled = rule.ask != "once" and not rule.lasts
+    needs = needs_of(assessment, call.tool, across_tools=unruled) if grantable and held else ()
     return Evaluation(
         call,
         assessment,
@@ -60,6 +66,9 @@ def evaluate(call: Call, agent: Agent, flow: Flow | None = None) -> Evaluation:
         quorum=quorum,
         message=rule.message,
         scopes=scopes,
+        wide=wide_scope(needs),
+        needs=needs,
+        may_be_always=unruled,
         lasts=DAY if rule.ask == "once" and not once else rule.lasts or DAY,
         grants_on_approve=once and bool(scopes),
         person_needed_for=person_needed_for,

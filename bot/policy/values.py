@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from bot.policy.globs import fold, matches, resembles
-from bot.risk.paths import WorkingDir, is_inside, normalise
+from bot.risk.paths import WorkingDir, normalise, within
 
 _URL = re.compile(r"([\w+*-]{1,32})://([^/?#]*)(.*)", re.S)
 _HOST = re.compile(r"(?:[a-z0-9._-]+|\[[0-9a-f:]+\])(?::[0-9]+)?")
@@ -70,8 +70,8 @@ def _surely_path(pattern: str, path: str, workdir: WorkingDir) -> bool:
     if _ROOTED.match(pattern):
         return matches(_path_glob(pattern), full)
     # A relative pattern starts at the project.
-    within = full.removeprefix(f"{workdir.project}/") if workdir.project else full
-    return is_inside(full, workdir) and not _ROOTED.match(within) and matches(_path_glob(pattern), within)
+    relative = within(full, workdir)
+    return bool(relative and matches(_path_glob(pattern), relative))
 
 
 def _possibly_path(pattern: str, path: str, workdir: WorkingDir) -> bool:

@@ -108,7 +108,7 @@ def _permission(evaluation: Evaluation, agent: Agent, state: AgentState) -> Verd
         return Verdict("allow", "rule", f"{_named(evaluation.rule, evaluation)} says `ask: never`.")
     if not alone or state.mode == "manual":
         return None
-    if state.granted and covers(state.granted, evaluation.scopes):
+    if state.granted and covers(state.granted, evaluation.needs):
         return Verdict("allow", "grant", "A person's grant covers it.")
     if state.approve_all and agent.grants:
         return Verdict("allow", "approve_all", 'A person\'s "Approve all" covers it.')

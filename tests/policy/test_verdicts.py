@@ -145,7 +145,7 @@ def test_a_grant_is_no_wider_than_it_says(gate, first, then, covered):
 
 def test_nothing_covers_a_call_that_names_no_scope():
     assert not covers([Scope("folder", "/")], [])
-    assert not covers([Scope("tool", "npm")], [Scope("program", "npm")])
+    assert not covers([Scope("tool", "npm")], ((Scope("program", "npm"),),))
 
 
 def test_a_flow_run_takes_the_flows_risk_and_people_and_always_asks(gate):
