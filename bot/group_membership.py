@@ -50,7 +50,7 @@ class GroupMembership:
     async def refresh(self, config: Config, names: Collection[str], older_than: float = 0) -> None:
         """Asks the platforms who is in these groups now."""
         accounts = {account for group in _groups(config, names) for account in group.accounts.items()}
-        due = [it for it in accounts if self._clock.now() >= self._asked_at.get(it, 0) + older_than]
+        due = [it for it in accounts if self._age(self._asked_at.get(it, 0)) >= older_than]
         await asyncio.gather(*(self._fetch(platform, group_id) for platform, group_id in due))
 
     async def _fetch(self, platform: str, group_id: str) -> None:
@@ -68,10 +68,13 @@ class GroupMembership:
             log.warning("Could not list the %s group %s: %s", platform, group_id, str(error) or "no answer")
         self._asked_at[platform, group_id] = self._clock.now()
 
+    def _age(self, at: float) -> float:
+        return abs(self._clock.now() - at)  # the clock may have been put back
+
     def _has_member(self, group: Group, accounts: Mapping[str, str]) -> bool:
         for platform, group_id in group.accounts.items():
             at, members = self._members.get((platform, group_id), (0, frozenset()))
-            if accounts.get(platform) in members and self._clock.now() - at < MEMBERS_TTL:
+            if accounts.get(platform) in members and self._age(at) < MEMBERS_TTL:
                 return True
         return False
 

@@ -19,6 +19,10 @@ _OF_REQUEST = select(messages).where(_m.request == bindparam("request")).order_b
 _CHANGE = update(messages).where(_m.key == bindparam("this"))
 _QUEUED = _m.due_at.is_not(None)
 _UNSENT = _QUEUED, _m.message_id.is_(None)
+_IS_NEW_CARD = (_m.kind == "card") & _m.message_id.is_(None)
+
+TIME_TO_ANSWER = 120  # cards that have this long left go before those that do not
+LEAST_TIME_TO_ANSWER = 10  # a card that has waited until it has less is not posted
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,25 +130,78 @@ def next_due(
     tx: Transaction, lane: ChatQueue, *, edits: bool, posts: bool, full_channels: Collection[str]
 ) -> Message | None:
     """The most urgent edit or post that is due."""
-    query = select(messages).where(*lane.queued(), _m.due_at <= tx.now)
+    query = _due(tx, lane, full_channels)
     if not edits:
         query = query.where(_m.message_id.is_(None))
     if not posts:
         query = query.where(_m.message_id.is_not(None))
+    return _first(tx, query.order_by(_m.priority, _m.rank))
+
+
+def next_cards(tx: Transaction, lane: ChatQueue, full_channels: Collection[str]) -> list[Message]:
+    """For each agent, the card to post next: the first to expire of those that leave time to answer.
+
+    The very first to expire would not do. When more come than the chat takes, each would arrive too late.
+    """
+    cards = _due(tx, lane, full_channels).where(_IS_NEW_CARD)
+    found = []
+    for scope in tx.execute(cards.with_only_columns(_m.scope).distinct()).scalars().all():
+        own = cards.where(_m.scope == scope)
+        if first := _first(tx, own.order_by(_m.priority, _m.rank)):
+            alike = own.where(_m.priority == first.priority)
+            in_time = alike.where(_leaves(tx, TIME_TO_ANSWER) | (_m.uploaded > 0)).order_by(_m.rank)
+            found.append(_first(tx, in_time) or _first(tx, alike.order_by(_m.rank.desc())) or first)
+    return found
+
+
+def _due(tx: Transaction, lane: ChatQueue, full_channels: Collection[str]) -> Select[Any]:
+    query = select(messages).where(*lane.queued(), _m.due_at <= tx.now)
     if full_channels:
         query = query.where(
             or_(_m.message_id.is_not(None), _m.channel.is_(None), _m.channel.not_in(full_channels))
         )
-    return next(iter(_rows(tx, query.order_by(_m.priority, _m.rank).limit(1))), None)
+    return query.where(~_IS_NEW_CARD | _leaves(tx, LEAST_TIME_TO_ANSWER))
+
+
+def _leaves(tx: Transaction, seconds: float) -> ColumnElement[bool]:
+    """Whether a card has that long left, or else half of all its time. Its rank is its deadline."""
+    return (_m.rank >= tx.now + seconds) | (_m.rank + _m.created_at >= 2 * tx.now)
 
 
 def next_later(tx: Transaction, lane: ChatQueue) -> float | None:
     return tx.execute(select(func.min(_m.due_at)).where(*lane.queued(), _m.due_at > tx.now)).scalar()
 
 
-def count_unsent_cards(tx: Transaction, lane: ChatQueue) -> int:
-    unsent = _m.kind == "card", _m.message_id.is_(None), _m.due_at <= tx.now
-    return int(tx.execute(select(func.count()).where(*lane.queued(), *unsent)).scalar_one())
+class Backlog(NamedTuple):
+    """The cards that are due in a chat, and not yet posted."""
+
+    cards: int
+    first_request: int | None
+    first_deadline: float | None
+
+
+def backlog(tx: Transaction, lane: ChatQueue) -> Backlog:
+    query = select(func.count(), func.min(_m.request), func.min(_m.rank))
+    return Backlog(*tx.execute(query.where(*lane.queued(), _IS_NEW_CARD, _m.due_at <= tx.now)).one())
+
+
+def count_expired_unseen(tx: Transaction, lane: ChatQueue, first_request: int, since: float) -> int:
+    expired = requests.c.status == "expired", requests.c.decided_at >= since
+    here = _m.platform == lane.platform, _m.chat == lane.chat, _m.scope.in_(lane.scopes)
+    query = select(func.count()).join_from(messages, requests, requests.c.number == _m.request)
+    unseen = _m.kind == "card", _m.sent_at.is_(None), _m.request >= first_request
+    return int(tx.execute(query.where(*expired, *here, *unseen)).scalar_one())
+
+
+def newest_queued(tx: Transaction) -> float:
+    return tx.execute(select(func.max(_m.created_at)).where(_QUEUED)).scalar() or 0
+
+
+def retry_now(tx: Transaction, lane: ChatQueue | None = None) -> None:
+    """Makes due all that is queued, or only what has failed in one chat."""
+    these = (*lane.queued(), _m.error.is_not(None)) if lane else (_QUEUED,)
+    tx.execute(update(messages).where(*these, ~_m.leased, _m.due_at > tx.now).values(due_at=tx.now))
+    tx.signal("messages")
 
 
 def take_over(tx: Transaction, platform: str, scopes: Collection[str], bot: str) -> None:
@@ -176,6 +233,10 @@ def failing(tx: Transaction) -> list[tuple[str, str, str, int]]:
 
 def _announce(tx: Transaction, message: Message) -> None:
     tx.signal("messages", f"{message.platform}\n{message.scope}\n{message.chat}")
+
+
+def _first(tx: Transaction, query: Select[Any]) -> Message | None:
+    return next(iter(_rows(tx, query.limit(1))), None)
 
 
 def _rows(tx: Transaction, query: Select[Any]) -> list[Message]:

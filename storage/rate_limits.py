@@ -1,16 +1,22 @@
-"""Exact sliding windows. Acts are numbered, so "20 a minute" is one look-up: when was the 20th last?"""
+"""Exact sliding windows. Hits are numbered, so "20 a minute" is one look-up: when was the 20th last?"""
 
 from bisect import bisect_left
 from collections.abc import Sequence
 
+from sqlalchemy import func, select, update
+
 from storage import kv
 from storage.engine.transaction import Transaction
+from storage.tables import marks
 
-Windows = Sequence[tuple[int, float]]  # at most this many acts in any so many seconds
+Windows = Sequence[tuple[int, float]]  # at most this many hits in any so many seconds
+
+# The keys that end in "#N" hold a time. Others may have a "#" too, but hold small numbers.
+_IS_TIME = marks.c.key.contains("#") & (marks.c.number > 1e9) & marks.c.expires_at.is_not(None)
 
 
 def wait(tx: Transaction, key: str, windows: Windows) -> float:
-    """The seconds until one more act fits."""
+    """The seconds until one more hit fits."""
     longest = 0.0
     for count, seconds in windows:
         oldest = int(kv.number(tx, key)) - count + 1
@@ -22,17 +28,46 @@ def wait(tx: Transaction, key: str, windows: Windows) -> float:
 
 
 def record(tx: Transaction, key: str, windows: Windows) -> int:
-    """Counts an act, and gives its number."""
-    act = kv.add(tx, key)
-    stamp(tx, key, act, windows)
-    return act
+    """Counts a hit, and gives its number."""
+    hit = kv.add(tx, key)
+    stamp(tx, key, hit, windows)
+    return hit
 
 
-def stamp(tx: Transaction, key: str, act: int, windows: Windows) -> None:
-    kv.put(tx, f"{key}#{act}", tx.now, until=tx.now + max(seconds for _, seconds in windows))
+def stamp(tx: Transaction, key: str, hit: int, windows: Windows) -> None:
+    kv.put(tx, f"{key}#{hit}", tx.now, until=tx.now + max(seconds for _, seconds in windows))
 
 
 def used(tx: Transaction, key: str, seconds: float) -> int:
-    """How many acts fall within the last `seconds`."""
-    acts = range(1, int(kv.number(tx, key)) + 1)
-    return len(acts) - bisect_left(acts, True, key=lambda n: kv.number(tx, f"{key}#{n}") > tx.now - seconds)
+    """How many hits fall within the last `seconds`."""
+    hits = range(1, int(kv.number(tx, key)) + 1)
+    return len(hits) - bisect_left(hits, True, key=lambda n: kv.number(tx, f"{key}#{n}") > tx.now - seconds)
+
+
+def count_in_period(tx: Transaction, key: str, seconds: float, hits: int = 1) -> int:
+    """Counts in a period that begins with its first hit. Unlike a window, it leaves nothing behind."""
+    mark = kv.get(tx, key)
+    ends_at = mark.expires_at or 0 if mark else 0
+    if mark is None or ends_at > tx.now + 2 * seconds:  # the clock has been put back
+        mark, ends_at = kv.Mark(), tx.now + seconds
+    if hits:
+        kv.put(tx, key, mark.number + hits, until=ends_at)
+    return int(mark.number) + hits
+
+
+def hold(tx: Transaction, key: str, seconds: float) -> None:
+    kv.put(tx, f"{key}#hold", tx.now, until=tx.now + seconds)
+
+
+def held_for(tx: Transaction, key: str) -> float:
+    mark = kv.get(tx, f"{key}#hold")
+    return (mark.expires_at or 0) - tx.now if mark else 0
+
+
+def rewind(tx: Transaction) -> float:
+    """Moves all hits back together until none is in the future, and says by how many seconds."""
+    ahead = (tx.execute(select(func.max(marks.c.number)).where(_IS_TIME)).scalar() or 0) - tx.now
+    if ahead > 0:
+        moved = {"number": marks.c.number - ahead, "expires_at": marks.c.expires_at - ahead}
+        tx.execute(update(marks).where(_IS_TIME).values(moved))
+    return max(float(ahead), 0)

@@ -10,6 +10,7 @@ from bot.requests import limits
 from bot.requests.outbox import WEBHOOK_RETRY_PERIOD
 from storage import heartbeats, messages, overrides, webhooks
 from storage.engine import server_lock
+from storage.engine.database import Database
 from storage.engine.transaction import Transaction
 
 BotState = Literal["connecting", "connected", "standby", "failing"]
@@ -47,10 +48,17 @@ class Health(Struct, frozen=True):
     trouble: list[Trouble]
 
 
+def servers(tx: Transaction, db: Database, since: float = 0) -> dict[str, ServerHealth]:
+    """Those that run, by id. A killed one's row lingers: SQLite's lock tells, and on PostgreSQL `since`."""
+    if db.is_sqlite and not db.serving and not server_lock.is_locked(db):
+        return {}
+    live = (it for it in heartbeats.live(tx) if db.is_sqlite or it.seen_at >= since)
+    return {server.id: msgspec.convert(server.health, ServerHealth) for server in live}
+
+
 def read(tx: Transaction, app: App) -> Health:
     config = app.config
-    killed = app.db.is_sqlite and not app.db.serving and not server_lock.is_locked(app.db)  # its row lingers
-    running = [] if killed else [msgspec.convert(it.health, ServerHealth) for it in heartbeats.live(tx)]
+    running = list(servers(tx, app.db).values())
     vault_problems = [server.vault_problem for server in running] or [app.vault.problem]
     channels = {(channel.platform, channel.chat): name for name, channel in config.channels.items()}
     trouble = [

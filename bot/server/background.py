@@ -9,6 +9,7 @@ from bot.app import App
 from bot.audit import retention
 from bot.chat import digest
 from bot.requests import timers
+from bot.server.clock_steps import ClockSteps
 from bot.server.config_file import ConfigFile
 from storage import heartbeats, kv, requests
 from storage.engine.database import OUTSIDE_CHANGES
@@ -37,6 +38,7 @@ class BackgroundWork:
                     (POLL_INTERVAL, self._glance),
                     (POLL_INTERVAL, self._config_file.check),
                     (POLL_INTERVAL, self.report),
+                    (POLL_INTERVAL, ClockSteps(app).check),
                     (1, self._retry_vault),
                     (1, self._refresh_groups),
                     (1, lambda: digest.send_if_due(app)),

@@ -4,10 +4,8 @@ import asyncio
 from contextlib import suppress
 from typing import NoReturn
 
-import msgspec
-
 from bot.app import App
-from bot.ops.health import ServerHealth
+from bot.ops.health import ServerHealth, servers
 from storage import heartbeats, temporary_server
 from storage.engine.database import Database
 from storage.engine.server_lock import is_locked
@@ -17,14 +15,7 @@ MAKE_WAY = 3  # for a server that has dismissed us to take the lock
 
 
 def running(db: Database, since: float = 0) -> dict[str, ServerHealth]:
-    """By id. A killed server's row lingers, so on SQLite its lock decides; on PostgreSQL `since` can."""
-    if db.is_sqlite and not is_locked(db):
-        return {}
-    return {
-        server.id: msgspec.convert(server.health, ServerHealth)
-        for server in db.read_now(heartbeats.live)
-        if db.is_sqlite or server.seen_at >= since
-    }
+    return db.read_now(lambda tx: servers(tx, db, since))
 
 
 async def stand_in(app: App) -> NoReturn:

@@ -1,6 +1,11 @@
 import asyncio
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
+from bot.delivery import retries
+from bot.delivery.chat.next_send import MAX_URGENT_IN_A_ROW
+from storage import messages
 from tests.fakes.chat import eventually
 
 
@@ -86,3 +91,44 @@ async def test_a_channel_without_cards_gets_none(nodgate, telegram):
     channels = {"morning": {"telegram": telegram.users[1], "cards": False}}
     await nodgate.start({"channels": ["morning", "telegram"]}, channels=channels)
     assert [it["to"] for it in (await nodgate.details(await nodgate.ask()))["delivery"]] == ["telegram"]
+
+
+@pytest.mark.parametrize("flood", ["make {}", "git push --force origin b{}"])
+async def test_one_agents_burst_does_not_keep_anothers_card_back(nodgate, telegram, clock, flood):
+    clock.skips = 0
+    group = {"approvers": ["ana"], "channels": ["telegram-group"], "timeout": "1h"}
+    await nodgate.start(group, agents={"other": group})
+    await asyncio.gather(*(nodgate.ask(flood.format(n)) for n in range(60)))
+    await nodgate.ask("make the-other", who="other")
+    before, clock.skips = len(cards(telegram, telegram.groups[0])), 62
+
+    card = await telegram.card(telegram.groups[0], "the-other")
+
+    assert cards(telegram, telegram.groups[0]).index(card) <= before + MAX_URGENT_IN_A_ROW
+
+
+async def test_after_an_outage_a_high_risk_card_comes_first_and_soon(nodgate, telegram, clock):
+    clock.skips = 0
+    await nodgate.start({"timeout": "1h"})
+    telegram.fail("500", times=None)
+    for n in range(19):
+        await nodgate.ask(f"make {n}")
+    urgent = await nodgate.ask("git push --force origin main")
+    clock.skips = 62
+    await eventually(
+        lambda: nodgate.read(lambda tx, _: messages.of_request(tx, urgent.number))[0].attempts > 33
+    )
+
+    clock.skips = 0
+    telegram.heal()
+    clock.advance(4)
+
+    await telegram.card(telegram.users[0])
+    assert "git push" in telegram.posts[0].text
+    clock.skips = 1.5
+    await eventually(lambda: len(cards(telegram, telegram.users[0])) == 20)
+
+
+def test_a_connection_is_tried_every_few_seconds_for_the_first_minutes_of_an_outage():
+    waits = [retries.delay(retries.CONNECTION, failures) for failures in range(1, 200)]
+    assert max(waits) < 4 < 300 < sum(waits)

@@ -2,8 +2,8 @@
 
 from bot.chat.commands.audience import Audience
 from bot.config.model import HOUR, MINUTE
-from storage import kv
 from storage.engine.transaction import Transaction
+from storage.rate_limits import count_in_period
 
 COMMANDS_A_MINUTE = 20  # for each person, across chats and platforms
 STRANGERS_A_MINUTE = 30  # messages to strangers in private, on each platform
@@ -12,23 +12,20 @@ STRANGERS_AN_HOUR = 3  # messages to strangers in each group
 
 def left(tx: Transaction, person: str) -> int:
     """Below zero once the person has been told to try later."""
-    return COMMANDS_A_MINUTE - int(kv.number(tx, f"commands:{person}"))
+    return COMMANDS_A_MINUTE - count_in_period(tx, f"commands:{person}", MINUTE, hits=0)
 
 
 def spend(tx: Transaction, person: str) -> None:
-    _count(tx, f"commands:{person}", MINUTE)
+    count_in_period(tx, f"commands:{person}", MINUTE)
 
 
 def may_tell_stranger(tx: Transaction, audience: Audience) -> bool:
     """Counted together, since strangers are many and their messages share the pace with cards."""
     to = audience.to
     if audience.private:
-        return _count(tx, f"strangers:{to.platform}", MINUTE) <= STRANGERS_A_MINUTE
+        return count_in_period(tx, f"strangers:{to.platform}", MINUTE) <= STRANGERS_A_MINUTE
     here = f"strangers:{to.platform}:{to.chat}"
-    return _count(tx, f"{here}:{audience.person}", HOUR) == 1 and _count(tx, here, HOUR) <= STRANGERS_AN_HOUR
-
-
-def _count(tx: Transaction, key: str, seconds: float) -> int:
-    """In a period that begins with its first act, and leaves nothing behind."""
-    mark = kv.get(tx, key)
-    return kv.add(tx, key, until=mark.expires_at if mark else tx.now + seconds)
+    return (
+        count_in_period(tx, f"{here}:{audience.person}", HOUR) == 1
+        and count_in_period(tx, here, HOUR) <= STRANGERS_AN_HOUR
+    )

@@ -1,42 +1,61 @@
-"""The one line that stands for the cards that a chat's pace is holding back.
+"""The one line that stands for the cards that a chat's pace is holding back, and says how many expired.
 
 It is outside the channel's limits, since it is needed just when they are used up.
 """
 
 from bot.chat.bot import Bot
+from bot.delivery.chat.next_send import NextSend
 from bot.requests import outbox
-from storage import kv, messages
+from storage import chat_state, messages
+from storage.chat_state import BacklogLine
 from storage.engine.transaction import Transaction
 from storage.models import Priority
 
-WORTH_A_LINE = 20  # fewer than this arrive soon enough, unless a channel's limit is the cause
+WORTH_A_LINE = 20  # fewer than this arrive soon enough, unless a channel's limit or a deadline is near
+FIRST_UPDATE = 2
+MAX_UPDATE_INTERVAL = 60
 
 
-def key_of(bot: Bot, chat: str) -> str:
-    return f"backlog:{bot.platform.name}:{bot.id}:{chat}"
+def exists(tx: Transaction, bot: Bot, lane: messages.ChatQueue) -> bool:
+    return bool(chat_state.backlog_line(tx, _name(bot, lane)) or messages.backlog(tx, lane).cards)
 
 
-def update(tx: Transaction, bot: Bot, lane: messages.ChatQueue, at_limit: bool) -> float | None:
+def update(tx: Transaction, bot: Bot, lane: messages.ChatQueue, next_send: NextSend) -> float | None:
     """Posts, corrects or closes the line. Says when to look again, if it is open."""
-    key = key_of(bot, lane.chat)
-    mark = kv.get(tx, key)
-    count = messages.count_unsent_cards(tx, lane)
-    line = messages.get(tx, mark.text) if mark else None
-    if mark is None or line is None:
-        first = messages.next_due(tx, lane, edits=False, posts=True, full_channels=())
-        if first is None or count < (1 if at_limit else WORTH_A_LINE):
-            return None
-        to = outbox.Address(first.platform, first.scope, first.chat, first.topic)
-        kv.put(tx, key, tx.now + 2, outbox.post(tx, to, "backlog", Priority.FEEDBACK, count=count).key)
-        return tx.now + 2
-    if count and tx.now < mark.number:
-        return mark.number
-    if count != line.data["count"]:
-        messages.refresh(tx, line, Priority.FEEDBACK, data={"count": count})
-    if not count:
-        kv.drop(tx, key)
-        return None
+    name, waiting = _name(bot, lane), messages.backlog(tx, lane)
+    state = chat_state.backlog_line(tx, name)
+    line = messages.get(tx, state.key) if state else None
+    if state is None or line is None:
+        return _open(tx, name, lane, waiting, next_send)
+    if waiting.cards and tx.now < state.update_at <= tx.now + MAX_UPDATE_INTERVAL:
+        return state.update_at
+    expired = messages.count_expired_unseen(tx, lane, line.data.get("first", 0), line.created_at)
+    if (waiting.cards, expired) != (line.data["count"], line.data.get("expired", 0)):
+        data = line.data | {"count": waiting.cards, "expired": expired}
+        messages.refresh(tx, line, Priority.FEEDBACK, data=data)
     # Its edits share the cards' budget, so they come ever less often.
-    again_at = tx.now + min(2**line.version, 60)
-    kv.put(tx, key, again_at, line.key)
-    return again_at
+    again_at = tx.now + min(2**line.version, MAX_UPDATE_INTERVAL)
+    chat_state.save_backlog_line(tx, name, BacklogLine(again_at, line.key) if waiting.cards else None)
+    return again_at if waiting.cards else None
+
+
+def _open(
+    tx: Transaction, name: str, lane: messages.ChatQueue, waiting: messages.Backlog, next_send: NextSend
+) -> float | None:
+    if waiting.first_request is None or waiting.first_deadline is None:
+        return None
+    too_late = waiting.first_deadline < (next_send.again_at or tx.now) + messages.LEAST_TIME_TO_ANSWER
+    if waiting.cards < WORTH_A_LINE and not (next_send.at_limit or too_late):
+        return None
+    cards = messages.of_request(tx, waiting.first_request)
+    first = next(it for it in cards if (it.platform, it.chat) == (lane.platform, lane.chat))
+    if first.error and waiting.cards < WORTH_A_LINE:
+        return None  # what holds the card back would hold the line back too
+    to = outbox.Address(first.platform, first.scope, first.chat, first.topic)
+    line = outbox.post(tx, to, "backlog", Priority.FEEDBACK, count=waiting.cards, first=first.request)
+    chat_state.save_backlog_line(tx, name, BacklogLine(tx.now + FIRST_UPDATE, line.key))
+    return tx.now + FIRST_UPDATE
+
+
+def _name(bot: Bot, lane: messages.ChatQueue) -> str:
+    return f"{bot.platform.name}:{bot.id}:{lane.chat}"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from adapters.events import Place
 from adapters.interface import Action
 from bot.chat.bot import Bot
-from storage import kv, rate_limits
+from storage import rate_limits
 from storage.engine.transaction import Transaction
 
 Acts = list[tuple[str, int, rate_limits.Windows]]
@@ -18,7 +18,7 @@ class RateLimiter:
         self._key = f"{bot.platform.name}:{bot.id}"
 
     def wait(self, tx: Transaction, action: Action, channel: str | None = None) -> float:
-        held = kv.number(tx, f"hold:{self._key}:{self._chat}") - tx.now
+        held = rate_limits.held_for(tx, f"{self._key}:{self._chat}")
         return max(held, 0, *(rate_limits.wait(tx, *limit) for limit in self._limits(action, channel)))
 
     def full_channels(self, tx: Transaction) -> dict[str, float]:
@@ -40,7 +40,7 @@ class RateLimiter:
             rate_limits.stamp(tx, *act)
 
     def hold(self, tx: Transaction, seconds: float) -> None:
-        kv.put(tx, f"hold:{self._key}:{self._chat}", tx.now + seconds, until=tx.now + seconds)
+        rate_limits.hold(tx, f"{self._key}:{self._chat}", seconds)
 
     def _limits(self, action: Action, channel_name: str | None) -> Iterator[tuple[str, rate_limits.Windows]]:
         for rate in self._bot.platform.rates(Place(self._chat)):

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -27,6 +28,7 @@ log = logging.getLogger(__name__)
 
 SEND_TIME = 60
 LEASE = SEND_TIME + 10
+STEP_ASIDE_EVERY = 16  # attempts, in case it is one message that the platform fails on
 POLL_INTERVAL = 0.05  # between looks at a chat that is held back, however many cards pour in
 
 
@@ -36,6 +38,8 @@ class ChatSender:
         self._app = bot.app
         self._adapter = adapter
         self._on_duty = on_duty
+        self._recent_cards: defaultdict[str, deque[Message]] = defaultdict(lambda: deque(maxlen=100))
+        self._failures: Counter[str] = Counter()  # in a row, by chat
 
     async def step(self, chat: str) -> float | None:
         """Makes one call to the platform, if one can be made. Says when to come again."""
@@ -44,15 +48,16 @@ class ChatSender:
             messages.ChatQueue(self._bot.platform.name, self._bot.scopes, chat),
             RateLimiter(self._bot, chat),
         )
-        outlook = await db.read(lambda tx: look(tx, self._bot, lane, pace))
-        if outlook.message:
+        recent = list(self._recent_cards.get(chat, ()))
+        found = await db.read(lambda tx: look(tx, lane, pace, recent))
+        if found.message:
             with self._bot.posting(chat):
-                return await self._deliver(outlook.message, lane, pace)
+                return await self._deliver(found.message, lane, pace)
         line_at = None
-        if outlook.held_back or outlook.has_backlog_line:
-            line_at = await db.write(lambda tx: backlog.update(tx, self._bot, lane, outlook.at_limit))
+        if await db.read(lambda tx: backlog.exists(tx, self._bot, lane)):
+            line_at = await db.write(lambda tx: backlog.update(tx, self._bot, lane, found))
             await asyncio.sleep(POLL_INTERVAL)
-        return min(filter(None, [outlook.again_at, line_at]), default=None)
+        return min(filter(None, [found.again_at, line_at]), default=None)
 
     async def _deliver(self, message: Message, lane: messages.ChatQueue, pace: RateLimiter) -> float | None:
         app, now = self._app, self._app.clock.now()
@@ -88,8 +93,13 @@ class ChatSender:
         except Exception as cause:
             error = cause if isinstance(cause, DeliveryError) else _unexpected(cause)
             await app.db.write_retrying(lambda tx: self._failed(tx, message, lane, pace, acts, error))
+            self._failures[lane.chat] += not error.permanent and error.retry_after is None
             return now
         await app.db.write_retrying(lambda tx: self._arrived(tx, message, pace, acts, action, message_id))
+        if message_id and message.kind == "card":
+            self._recent_cards[lane.chat].append(message)
+        if self._failures.pop(lane.chat, 0) > 1:  # an outage is over
+            await app.db.write(lambda tx: messages.retry_now(tx, lane))
         return now
 
     async def _act(self, action: Action, message: Message, post: Post) -> str | None:
@@ -153,6 +163,11 @@ class ChatSender:
         waits = message.kind == "card" and message.message_id is None
         hopeless = attempts > len(retries.CHAT_REFUSED) if error.permanent else attempts * 60 > DAY
         wait = retries.delay(retries.CHAT_REFUSED if error.permanent else retries.CHAT, attempts)
+        if self._failures[lane.chat] and not error.permanent and attempts <= retries.QUICK_TRIES:
+            # The platform is down. The chat waits instead of the message, so the most urgent one stays first.
+            pace.hold(tx, retries.QUICK)
+            if attempts % STEP_ASIDE_EVERY:
+                wait = 0
         due_at = None if hopeless and not waits else tx.now + wait
         return messages.change(tx, message, leased=False, attempts=attempts, error=problem, due_at=due_at)
 
