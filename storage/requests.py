@@ -1,6 +1,6 @@
 """Requests, and the submissions that they came with."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -70,6 +70,13 @@ def submission(tx: Transaction, number: int) -> tuple[str, bytes | None]:
     """The masked text, and the sealed original if that differs."""
     masked, sealed = tx.execute(_SUBMISSION, {"n": number}).one()
     return masked, sealed
+
+
+def masked_texts(tx: Transaction, numbers: Collection[int]) -> Iterator[tuple[int, str]]:
+    """Newest first."""
+    query = select(submissions.c.request, submissions.c.masked).where(submissions.c.request.in_(numbers))
+    with tx.execute(query.order_by(submissions.c.request.desc())) as found:
+        yield from found
 
 
 def size_of(tx: Transaction, number: int) -> int:

@@ -114,6 +114,16 @@ submissions = Table(
     partial_index("submissions_sealed", "request", where="sealed IS NOT NULL"),
 )
 
+# Made from `submissions`, by `storage.search`.
+search_index = Table(
+    "search_index",
+    metadata,
+    Column("segment", BigInteger, primary_key=True, autoincrement=False),
+    Column("bucket", Integer, primary_key=True, autoincrement=False),
+    required("size", Integer),
+    required("bitmaps", LargeBinary),
+)
+
 events = Table(
     "events",
     metadata,

@@ -1,5 +1,6 @@
 """The outbox for webhooks."""
 
+from collections.abc import Collection
 from typing import Any
 
 from msgspec.structs import asdict
@@ -14,6 +15,7 @@ _INSERT = insert(webhooks)
 _CHANGE = update(webhooks).where(_w.id == bindparam("this"))
 _OF_REQUEST = select(webhooks).where(_w.request == bindparam("request"))
 _QUEUED = _w.due_at.is_not(None)
+_FAILED = _w.error.is_not(None)
 _FIRST = (
     select(webhooks).where(_QUEUED, _w.target == bindparam("to")).order_by(_w.due_at).limit(bindparam("most"))
 )
@@ -67,7 +69,22 @@ def give_up(tx: Transaction, target: str) -> None:
 
 def failing(tx: Transaction, since: float) -> list[tuple[str, str, int]]:
     """Target, error and count of the webhooks that have not got through."""
-    query = select(_w.target, _w.error, func.count()).where(_w.error.is_not(None), _w.created_at >= since)
+    query = select(_w.target, _w.error, func.count()).where(_FAILED, _w.created_at >= since)
     return [
         (target, error, count) for target, error, count in tx.execute(query.group_by(_w.target, _w.error))
     ]
+
+
+def failed_requests(tx: Transaction, target: str, error: str, most: int) -> list[int]:
+    """The latest whose webhook to this target failed in this way."""
+    query = select(_w.request).where(_FAILED, _w.target == target, _w.error == error)
+    return list(tx.execute(query.order_by(_w.created_at.desc()).limit(most)).scalars())
+
+
+def failed_among(tx: Transaction, numbers: Collection[int]) -> set[int]:
+    return set(tx.execute(select(_w.request).where(_FAILED, _w.request.in_(numbers))).scalars())
+
+
+def failed(tx: Transaction, since: float, after_id: str, most: int) -> list[Webhook]:
+    query = select(webhooks).where(_FAILED, _w.created_at >= since, _w.id > after_id)
+    return [Webhook(*row) for row in tx.execute(query.order_by(_w.id).limit(most))]

@@ -1,16 +1,19 @@
 """One-time links to the browser inbox, and the sessions that they are spent on."""
 
 import hashlib
+from typing import NamedTuple
 
 from bot.access import tokens
 from bot.app import App
 from bot.config.model import DAY, MINUTE, Config
 from bot.errors import ClientError
 from storage import kv
+from storage import tokens as stored_tokens
 from storage.engine.transaction import Transaction
 from storage.models import Token
 
 LINK_TTL = 10 * MINUTE
+RETRY_TIME = MINUTE
 SESSION_TTL = 7 * DAY
 
 
@@ -24,19 +27,51 @@ def default_person(config: Config) -> str | None:
     return next((person.name for person in people if person.admin or len(people) == 1), None)
 
 
-async def start_session(app: App, link_token: str, browser_key: str | None) -> str:
-    """Spends a link, and gives the session's token."""
-    token = await tokens.authenticate(app, link_token, "login")
+class Browser(NamedTuple):
+    """What a browser that signs in says of itself."""
 
-    def unit(tx: Transaction) -> str | ClientError:
-        if not tokens.revoke(tx, token, token.subject):
-            return ClientError("authentication", "invalid_token", "The link has been used.")
-        text = tokens.issue(tx, "session", token.subject, token.subject, lasts=SESSION_TTL)
-        if browser_key and (session := tokens.find(tx, text)):
-            kv.put(tx, f"browser:{session.id}", text=_hash(browser_key), until=session.expires_at)
+    key: str | None  # from its storage, if it runs scripts
+    session: str  # the one that its cookie holds
+    attempt: str | None  # random, and the same for every press of one page's button
+
+
+async def start_session(app: App, link_token: str, browser: Browser) -> str:
+    """Spends a link, and gives the session's token. It takes the place of the browser's earlier session."""
+    retry = f"sign-in:{_hash(f'{link_token} {browser.attempt}')}"
+
+    def unit(tx: Transaction) -> str:
+        # A second press makes a browser drop the answer to the first, and with it that session's cookie.
+        first_press = kv.get(tx, retry)
+        spent = stored_tokens.with_hash(tx, first_press.text) if first_press else tokens.find(tx, link_token)
+        if spent is None or not (first_press or spent.kind == "login"):
+            raise _no_link()
+        tokens.check_holder(app, spent)
+        if not tokens.revoke(tx, spent, spent.subject):
+            raise _no_link()
+        if (earlier := tokens.find(tx, browser.session)) and earlier.kind == "session":
+            end_sessions(tx, earlier, spent.subject)
+        text = tokens.issue(tx, "session", spent.subject, spent.subject, lasts=SESSION_TTL)
+        if session := tokens.find(tx, text):
+            if browser.key:
+                kv.put(tx, f"browser:{session.id}", text=_hash(browser.key), until=session.expires_at)
+            if browser.attempt:
+                until = first_press.expires_at if first_press else tx.now + RETRY_TIME
+                kv.put(tx, retry, text=session.hash, until=until)
         return text
 
+    # First without the write lock, which a stranger's guesses must not hold.
+    if not await app.db.read_on_loop(lambda tx: kv.get(tx, retry)):
+        await tokens.authenticate(app, link_token, "login")
     return await app.db.write(unit)
+
+
+def end_sessions(tx: Transaction, session: Token, actor: str) -> None:
+    """Ends this one, and any other that was bound to the same browser."""
+    bound = kv.get(tx, f"browser:{session.id}")
+    for other in stored_tokens.live(tx, ["session"]):
+        key = kv.get(tx, f"browser:{other.id}")
+        if other.id == session.id or (bound and key and key.text == bound.text):
+            tokens.revoke(tx, other, actor)
 
 
 async def is_own_browser(app: App, session: Token, browser_key: str) -> bool:
@@ -49,5 +84,9 @@ async def is_own_browser(app: App, session: Token, browser_key: str) -> bool:
     return bound is None or bound.text == _hash(browser_key)
 
 
-def _hash(browser_key: str) -> str:
-    return hashlib.sha256(browser_key.encode()).hexdigest()
+def _no_link() -> ClientError:
+    return ClientError("authentication", "invalid_token", "The link has been used.")
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()

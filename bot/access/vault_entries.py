@@ -29,7 +29,9 @@ def set_secret(tx: Transaction, app: App, name: str, scope: str, value: str, act
 
 
 def remove_secret(tx: Transaction, app: App, name: str, scope: str, actor: Actor) -> None:
-    roles.require(tx, app, actor, scope in roles.vault_scopes(app, actor.name))
+    # An admin may also remove a flow's entry, or one that a removed agent left behind.
+    allowed = roles.is_admin(app.config, actor.name) or scope in roles.vault_scopes(app, actor.name)
+    roles.require(tx, app, actor, allowed)
     if not any((entry.name, entry.scope) == (name, scope) for entry in entries(tx)):
         raise invalid(f"The vault has no {f'{name} for {scope}' if scope else f'shared {name}'}.")
     app.vault.remove(tx, name, scope)
@@ -69,21 +71,27 @@ def _scope(target: str) -> str:
 
 def check_name(app: App, name: str, scope: str) -> None:
     if not re.fullmatch(r"[A-Z][A-Z0-9_]{0,63}", name):
-        raise invalid(f"A name is in capitals, such as {', '.join(OWN_SECRETS)}.")
+        raise invalid(f"A name is in capitals, such as {', '.join(OWN_SECRETS)}.", "invalid_name")
     if scope != SHARED and scope not in app.config.agents:
-        raise invalid(f"There is no agent {scope}. The agents are: {', '.join(app.config.agents)}.")
+        raise invalid(
+            f"There is no agent {scope}. The agents are: {', '.join(app.config.agents)}.", "invalid_name"
+        )
     close = get_close_matches(name, OWN_SECRETS, n=1, cutoff=0.85)
     if close and close != [name]:
-        raise invalid(f"nodgate reads no {name}. Did you mean {close[0]}?")
+        raise invalid(f"nodgate reads no {name}. Did you mean {close[0]}?", "invalid_name")
 
 
 def _check_value(name: str, value: str) -> None:
     if not value:
-        raise invalid("The value is empty.")
+        raise invalid("The value is empty.", "invalid_value")
     if name in KNOWN and not re.fullmatch(KNOWN[name].pattern, value):
-        raise invalid(f"That does not look like a {KNOWN[name].title}. Paste it alone, without quotes.")
+        raise invalid(
+            f"That does not look like a {KNOWN[name].title}. Paste it alone, without quotes.", "invalid_value"
+        )
     if name == WEBHOOK_SECRET and not _is_signing_secret(value):
-        raise invalid("A signing secret is `whsec_` and then at least 24 random bytes in base64.")
+        raise invalid(
+            "A signing secret is `whsec_` and then at least 24 random bytes in base64.", "invalid_value"
+        )
 
 
 def _is_signing_secret(value: str) -> bool:

@@ -42,6 +42,8 @@ _FILTERS = {
     "agent": str,
     "tool": str,
     "flow": str,
+    "q": _text("Text to find anywhere in the masked call, in any letter case."),
+    "approver": _text("A person who decided it, or voted on it."),
     "ids": _text(f"Up to {requests.LARGEST_PAGE} ids, with commas between."),
     "limit": Annotated[int, Meta(description=f"Clamped to 1-{requests.LARGEST_PAGE}.")],
     "cursor": _text("The `next_cursor` of the page before."),

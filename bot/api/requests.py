@@ -20,6 +20,7 @@ from bot.requests.voting import MAX_NOTE_LENGTH, Response, respond
 from storage.engine.transaction import Transaction
 from storage.listing import Filter
 from storage.models import Status, Token
+from storage.search import MAX_QUERY_LENGTH
 
 LARGEST_PAGE = 100
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -39,7 +40,7 @@ class Decision(Struct, forbid_unknown_fields=True):
 async def list_requests(http: web.Request) -> web.Response:
     """Lists the caller's requests, or those that a person may see, newest first."""
     app, token = await caller(http, "agent", "person")
-    given = query(http, "status", "agent", "tool", "flow", "ids", "limit", "cursor")
+    given = query(http, "status", "agent", "tool", "flow", "q", "approver", "ids", "limit", "cursor")
     where = _filter(app, token, given)
     limit = min(max(_whole(given, "limit") if "limit" in given else 50, 1), LARGEST_PAGE)
 
@@ -85,6 +86,8 @@ def _filter(app: App, token: Token, given: Mapping[str, str]) -> Filter:
     ids = _listed(given["ids"]) if "ids" in given else None
     if ids is not None and not (0 < len(ids) <= LARGEST_PAGE and all(map(_UUID.fullmatch, ids))):
         raise invalid(f"`ids` takes up to {LARGEST_PAGE} request ids, with commas between.", "invalid_filter")
+    if len(given.get("q", "")) > MAX_QUERY_LENGTH:
+        raise invalid(f"`q` takes up to {MAX_QUERY_LENGTH} characters.", "invalid_filter")
     if "cursor" in given and _whole(given, "cursor") < 1:
         raise invalid("`cursor` must be a `next_cursor` that we gave.", "invalid_filter")
     return Filter(
@@ -92,6 +95,8 @@ def _filter(app: App, token: Token, given: Mapping[str, str]) -> Filter:
         agents=[given["agent"]] if "agent" in given else None,
         tool=given.get("tool"),
         flow=given.get("flow"),
+        text=given.get("q", "").strip() or None,
+        approver=given.get("approver"),
         ids=ids,
         before=_whole(given, "cursor") if "cursor" in given else None,
     )

@@ -1,5 +1,6 @@
 """A place in the YAML tree, which knows its line and how to complain."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Mapping
@@ -86,6 +87,14 @@ class Entry:
             for merged in own.pop("<<").items():
                 own |= {key: entry for key, entry in merged.pairs(depth + 1).items() if key not in own}
         return own
+
+    def one_line(self) -> str:
+        """As it would be written on one line, without comments. Only for an entry that has been read."""
+        if self.is_mapping:
+            return "{" + ", ".join(f"{key}: {it.one_line()}" for key, it in self.pairs().items()) + "}"
+        if isinstance(self.node, SequenceNode):
+            return "[" + ", ".join(it.one_line() for it in self.items()) + "]"
+        return json.dumps(self.node.value, ensure_ascii=False) if self.is_quoted else str(self.node.value)
 
     def named(self) -> dict[str, "Entry"]:
         """A section whose keys are names that the user chose."""

@@ -117,6 +117,7 @@ class Rule:
     channels: tuple[str, ...] | None = None  # None: the agent's
     quorum: Quorum = field(default_factory=dict)  # laid over the agent's
     line: int = 0
+    text: str = field(default="", compare=False, repr=False)  # as it was written, on one line
     id: str = ""  # stays the same for as long as the rule matches the same calls
 
 

@@ -34,7 +34,7 @@ def read_rule(entry: Entry, directory: Directory) -> Rule:
     if "tool" not in found and "server" not in found:
         raise entry.error('this rule needs `tool` or `server`. For every tool, write tool: "*".')
     lasts = found.pop("for", None)
-    rule = Rule(**found, lasts=lasts, line=entry.line)
+    rule = Rule(**found, lasts=lasts, line=entry.line, text=entry.one_line())
     if problem := _contradiction(rule):
         raise entry.error(problem)
     return replace(rule, id=_id(rule))

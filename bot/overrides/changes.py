@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from bot.access import roles
 from bot.access.actors import Actor, NotAllowed
@@ -91,8 +91,16 @@ def resume(tx: Transaction, app: App, actor: Actor, agent: str) -> bool:
 
 
 def revoke(tx: Transaction, app: App, actor: Actor, override: Override) -> None:
+    """Also revokes what others gave for the same thing, which would go on allowing it."""
     roles.require_manager(tx, app, actor, override.agent)
-    _remove(tx, actor, override)
+    for other in overrides.of_agent(tx, override.agent):
+        if _subject(other) == _subject(override):
+            _remove(tx, actor, other)
+
+
+def _subject(override: Override) -> Override:
+    """What it allows or stops, whoever gave it and for however long."""
+    return replace(override, id=0, granted_by="", created_at=0, expires_at=None)
 
 
 def _require_granter(tx: Transaction, app: App, actor: Actor, request: Request | None) -> None:

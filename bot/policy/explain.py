@@ -1,8 +1,9 @@
 """What happens to a tool's calls, in a few words. Typical calls are judged, so it cannot drift."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
-from bot.config.model import Agent
+from bot.config.model import Agent, Rule
 from bot.policy.evaluation import evaluate
 from bot.policy.matching import may_name
 from bot.policy.verdicts import AgentState, decide
@@ -22,8 +23,23 @@ _GRADED = {
 _PLURALS = {"runs": "run", "asks": "ask", "asks once": "ask once", "denied": "are denied"}
 
 
+class Effect(NamedTuple):
+    state: str
+    setting: str  # the one that causes it
+    rule: Rule | None = None  # if that is a rule
+    exceptions: tuple[Rule, ...] = ()  # rules for only some of its calls
+
+
 def effective(agent: Agent, server: str | None, tool: str) -> tuple[str, str]:
-    """A tool's state in plain words, and the setting that causes it."""
+    """A tool's state in plain words, and the setting that causes it, by the config alone."""
+    state, setting, _, exceptions = effect_on(agent, server, tool, AgentState())
+    if exceptions:
+        lines = ", ".join(str(rule.line) for rule in exceptions)
+        setting += f"; some calls by {'rules on lines' if exceptions[1:] else 'the rule on line'} {lines}"
+    return state, setting
+
+
+def effect_on(agent: Agent, server: str | None, tool: str, now: AgentState) -> Effect:
     conditional = [
         rule for rule in agent.rules if rule.when and may_name(rule.server, rule.tool, server, tool)
     ]
@@ -33,30 +49,26 @@ def effective(agent: Agent, server: str | None, tool: str) -> tuple[str, str]:
     known = built_in(Call(tool, {}, server))
     if known and known.job in _GRADED:
         kind, *samples = _GRADED[known.job]
-        (mild, _), (state, setting) = (_state(plain, Call(tool, {known.subject[0]: one})) for one in samples)
-        if mild != state:
-            state = f"{kind} {_PLURALS[mild]}, the rest {'is denied' if state == 'denied' else state}"
-        elif state == "runs":
-            state = "runs, but high risk asks"
+        mild, effect = (_effect(plain, Call(tool, {known.subject[0]: one}), now) for one in samples)
+        if mild.state != effect.state:
+            rest = "is denied" if effect.state == "denied" else effect.state
+            effect = effect._replace(state=f"{kind} {_PLURALS[mild.state]}, the rest {rest}")
+        elif effect.state == "runs":
+            effect = effect._replace(state="runs, but high risk asks")
     else:
         sample = "https://example.com/" if known and known.job == "fetch" else "notes.txt"
         arguments = {known.subject[0]: sample} if known and known.subject else {}
-        state, setting = _state(plain, Call(tool, arguments, server))
-    if conditional and state != "denied":
-        lines = ", ".join(str(rule.line) for rule in conditional)
-        setting += f"; some calls by {'rules on lines' if conditional[1:] else 'the rule on line'} {lines}"
-    return state, setting
+        effect = _effect(plain, Call(tool, arguments, server), now)
+    return effect if effect.state == "denied" else effect._replace(exceptions=tuple(conditional))
 
 
-def _state(agent: Agent, call: Call) -> tuple[str, str]:
+def _effect(agent: Agent, call: Call, now: AgentState) -> Effect:
     evaluation = evaluate(call, agent)
-    verdict, rule = decide(evaluation, agent, AgentState()), evaluation.rule
+    verdict, rule = decide(evaluation, agent, now), evaluation.rule
     state = {"allow": "runs", "ask": "asks", "deny": "denied"}[verdict.action]
-    if rule and (verdict.cause == "rule" or (rule.risk and state != "denied")):
-        return (
-            "asks once" if state == "asks" and evaluation.grants_on_approve else state,
-            f"rule on line {rule.line}",
-        )
+    if rule and (verdict.cause == "rule" or (rule.risk and state != "denied" and verdict.cause != "mode")):
+        once = state == "asks" and evaluation.grants_on_approve and now.mode != "manual"
+        return Effect("asks once" if once else state, f"rule on line {rule.line}", rule)
     settings = {
         "trust": f"trust: {agent.trust}",
         "ask_before": f"ask_before: {', '.join(agent.ask_before)}",
@@ -64,5 +76,7 @@ def _state(agent: Agent, call: Call) -> tuple[str, str]:
         "routine": "low risk",
         "high_risk": "high risk",
         "plan": "a plan",
+        "paused": "paused",
+        **dict.fromkeys(("mode", "plan_mode"), f"mode: {now.mode}"),
     }
-    return state, settings[verdict.cause]
+    return Effect(state, settings[verdict.cause])

@@ -16,6 +16,7 @@ from storage.engine.transaction import Transaction
 from storage.models import Message, Priority, Request, Webhook
 
 WEBHOOK_RETRY_PERIOD = 7 * DAY
+FAILURES_REPORTED = 2 * WEBHOOK_RETRY_PERIOD
 
 
 class Address(NamedTuple):
@@ -95,7 +96,20 @@ def resend_webhooks(tx: Transaction, app: App, actor: Actor, request: Request) -
     roles.require(tx, app, actor, roles.can_resend(app, request, actor.name))
     found = webhooks.of_request(tx, request.number)
     for webhook in found:
-        webhooks.change(tx, webhook, due_at=tx.now, attempts=0, give_up_at=tx.now + WEBHOOK_RETRY_PERIOD)
-        audit.record(tx, "webhook.resent", actor.name, request.number, webhook=webhook.id)
-        tx.signal("webhooks", webhook.target)
+        _resend(tx, actor, webhook)
     return len(found)
+
+
+def resend_failed_webhooks(tx: Transaction, app: App, actor: Actor, after_id: str) -> str | None:
+    """Does so for a batch of those that `status` reports. Gives the id to go on from, if there were any."""
+    roles.require(tx, app, actor, roles.is_admin(app.config, actor.name))
+    found = webhooks.failed(tx, tx.now - FAILURES_REPORTED, after_id, 200)
+    for webhook in found:
+        _resend(tx, actor, webhook)
+    return found[-1].id if found else None
+
+
+def _resend(tx: Transaction, actor: Actor, webhook: Webhook) -> None:
+    webhooks.change(tx, webhook, due_at=tx.now, attempts=0, give_up_at=tx.now + WEBHOOK_RETRY_PERIOD)
+    audit.record(tx, "webhook.resent", actor.name, webhook.request, webhook=webhook.id)
+    tx.signal("webhooks", webhook.target)

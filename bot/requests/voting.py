@@ -33,6 +33,7 @@ class Response:
     # A grant also settles what the person has in front of them: the cards in this chat, or these on a page.
     chat: str | None = None
     shown: tuple[int, ...] = ()
+    among_several: bool = False  # one answer that was given to several requests at once
     tapped: str | None = None  # the key of the card that was answered
 
 
@@ -74,6 +75,8 @@ def vote(tx: Transaction, app: App, request: Request, response: Response) -> Vot
         return choice
     if choice.approves and is_self_approval(app.config, request, person):
         return refuse(tx, request, response, "self_approval", "Someone else must approve your own request.")
+    if response.among_several and not can_decide_with_others(request):
+        return invalid("This request can only be approved by itself.", "not_offered")
     if response.decision_id and app.masker.text(response.decision_id) != response.decision_id:
         return invalid("That decision_id looks like a secret, and others would see it. Use another.")
     if response.digest not in (None, request.terms.digest):
@@ -105,6 +108,10 @@ def offers(app: App, request: Request, also_grant: str) -> bool:
         agent and agent.grants and terms.grant_eligible and approvers_of(app.config, request).quorum == 1
     )
     return bool(offered and (also_grant == "approve_all" or terms.scopes))
+
+
+def can_decide_with_others(request: Request) -> bool:
+    return request.risk != "high" and not kind_of(request).needs_own_card(request)
 
 
 def refuse(tx: Transaction, request: Request, response: Response, code: str, message: str) -> ClientError:

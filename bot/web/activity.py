@@ -1,11 +1,12 @@
-"""One agent's day: totals, charts and the work log."""
+"""One agent's day: totals, charts and the work log. A call belongs to the day on which it was made."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from datetime import timedelta
 from typing import Any
 
 from aiohttp import web
 
+from bot.access.visibility import can_see
 from bot.web import charts
 from bot.web.agents import chosen_agent
 from bot.web.cards import state_of
@@ -30,13 +31,17 @@ async def activity(visit: Visit) -> web.Response:
     period = visit.period(day)
 
     def load(tx: Transaction) -> dict[str, Any]:
-        slots = history.totals_by_slot(tx, agent, period)
         hours: list[Counter[history.Result]] = [Counter() for _ in range(24)]
-        for slot, total in slots.items():
-            hours[visit.local(slot).hour].update(total.counts)
+        by_tool = defaultdict[tuple[str, str], Counter[history.Result]](Counter)
+        answering = 0.0
+        for count in _seen_counts(tx, visit, agent, period):
+            hours[visit.local(count.slot).hour][count.result] += count.calls
+            by_tool[count.server, count.tool][count.result] += count.calls
+            answering += count.seconds if count.result in ("approved", "denied") else 0
         counts: Counter[history.Result] = sum(hours, Counter())
         answered = counts["approved"] + counts["denied"]
-        tools = history.busiest_tools(tx, agent, period, TOOLS)
+        busiest = sorted(by_tool, key=lambda it: (-by_tool[it].total(), it))[:TOOLS]
+        tools = [(*it, by_tool[it]) for it in busiest]
         log, before = search(tx, visit, LOG_ROWS, agent, period=period)
         return {
             "agent": agent,
@@ -45,7 +50,7 @@ async def activity(visit: Visit) -> web.Response:
             "earlier": day - timedelta(days=1),
             "later": day + timedelta(days=1) if day < today else None,
             "counts": counts,
-            "answer_time": sum(it.answering for it in slots.values()) / answered if answered else None,
+            "answer_time": answering / answered if answered else None,
             "hours": charts.stacks(hours),
             "tools": list(zip(tools, charts.stacks([it for *_, it in tools]).bars, strict=True)),
             "rows": [state_of(visit, request) for request in log],
@@ -53,3 +58,15 @@ async def activity(visit: Visit) -> web.Response:
         }
 
     return await page(visit, "activity.html", load)
+
+
+def _seen_counts(
+    tx: Transaction, visit: Visit, agent: str, period: tuple[float, float]
+) -> list[history.Count]:
+    """Whoever may open this page sees all of the agent's calls but those with approvers of their own."""
+    counts = history.counts(tx, agent, period)
+    routed, seen = [it.routed for it in counts if it.routed], set[int | None]([None])
+    for start in range(0, len(routed), 1000):
+        requests = history.numbered(tx, routed[start : start + 1000])
+        seen.update(it.number for it in requests if can_see(visit.app, it, visit.actor))
+    return [it for it in counts if it.routed in seen]

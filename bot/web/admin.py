@@ -1,8 +1,10 @@
 """Health, the vault, the config's revisions and the audit log's export."""
 
 import asyncio
+import codecs
+from functools import partial
 from itertools import islice
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from aiohttp import web
 
@@ -13,48 +15,86 @@ from bot.audit import export
 from bot.config_revisions import diff
 from bot.errors import ClientError
 from bot.ops import health
+from bot.requests import outbox
 from bot.web.cards import NUMBER
 from bot.web.layout import page
 from bot.web.middleware import HEADERS, signed_in
 from bot.web.request_context import Visit
-from storage import audit, revisions
+from storage import audit, revisions, webhooks
 from storage.engine.transaction import Transaction
 from storage.errors import Unavailable
 from storage.vault import SHARED, entries
 
 REVISIONS = 30
+LINKS = 20  # to the requests whose webhooks failed in one way
+FIELDS = {"invalid_name": "name", "invalid_value": "value"}
 EXPORTS: dict[Literal["jsonl", "csv"], str] = {"jsonl": "application/x-ndjson", "csv": "text/csv"}
 
 routes = web.RouteTableDef()
 
 
+class Rejected(NamedTuple):
+    """A vault entry that was not stored. Its value is never sent back."""
+
+    name: str
+    scope: str
+    problems: dict[str, str]  # by field
+
+
 @routes.get("/admin")
+@routes.get("/admin/vault/set")  # where the page is after a rejected entry
 @signed_in
 async def admin(visit: Visit) -> web.Response:
+    return await _page(visit, Rejected("", SHARED, {}))
+
+
+async def _page(visit: Visit, rejected: Rejected) -> web.Response:
     """An agent's owner sees only that agent's part of the vault."""
     app = visit.app
     everything, scopes = sees_all(app.config, visit.person), roles.vault_scopes(app, visit.person)
     visit.require(everything or scopes)
 
     def load(tx: Transaction) -> dict[str, Any]:
+        found = health.read(tx, app) if everything else None
+        trouble = found.trouble if found else []
         return {
-            "health": health.read(tx, app) if everything else None,
+            "health": found,
+            "undelivered": {it: webhooks.failed_requests(tx, it.to, it.error, LINKS) for it in trouble},
             "revisions": revisions.latest(tx, REVISIONS) if everything else [],
             "head": audit.head(tx) if everything else None,
             "entries": [entry for entry in entries(tx) if everything or entry.scope in scopes],
             "scopes": scopes,
             "secrets": OWN_SECRETS,
+            "rejected": rejected,
         }
 
     return await page(visit, "admin.html", load)
 
 
+@routes.post("/admin/webhooks/resend")
+@signed_in
+async def resend_all(visit: Visit) -> web.Response:
+    after: str | None = ""
+    while after is not None:
+        batch = partial(outbox.resend_failed_webhooks, app=visit.app, actor=visit.actor, after_id=after)
+        after = await visit.app.db.write(batch, bulk=True)
+    return visit.redirect("/admin")
+
+
 @routes.post("/admin/vault/set")
 @signed_in
 async def set_secret(visit: Visit) -> web.Response:
-    app, scope, value = visit.app, await _scope(visit), visit.fields.get("value", "")
-    name = visit.choice("name", OWN_SECRETS) or ""
-    await app.db.write(lambda tx: vault_entries.set_secret(tx, app, name, scope, value, visit.actor))
+    app, scope = visit.app, await _scope(visit)
+    name, value = visit.fields.get("name", "").strip(), visit.fields.get("value", "")
+    try:
+        await app.db.write(lambda tx: vault_entries.set_secret(tx, app, name, scope, value, visit.actor))
+    except ClientError as error:
+        if error.code not in FIELDS:
+            raise
+        visit.fields = {}  # the page's links repeat them
+        response = await _page(visit, Rejected(name, scope, {FIELDS[error.code]: str(error)}))
+        response.set_status(400)
+        return response
     return visit.redirect("/admin")
 
 
@@ -103,6 +143,8 @@ async def download(visit: Visit) -> web.StreamResponse:
     response.headers["Content-Disposition"] = f'attachment; filename="nodgate-audit.{form}"'
     await response.prepare(visit.http)
     try:
+        if form == "csv":
+            await response.write(codecs.BOM_UTF8)  # without it, Excel reads the file in a local code page
         while chunk := await asyncio.to_thread(lambda: "".join(islice(lines, 1000)).encode()):
             await response.write(chunk)
     except (ConnectionError, Unavailable):

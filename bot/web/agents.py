@@ -10,7 +10,8 @@ from bot.access.permissions import can_grant
 from bot.access.roles import can_manage_agent
 from bot.config.model import DAY, HOUR, MINUTE, Agent
 from bot.overrides import changes, conversations
-from bot.policy import effective
+from bot.policy import AgentState
+from bot.policy.explain import effect_on
 from bot.requests import limits
 from bot.web.layout import page
 from bot.web.middleware import signed_in
@@ -43,21 +44,25 @@ async def agents(visit: Visit) -> web.Response:
 
     def load(tx: Transaction) -> dict[str, Any]:
         given = overrides.of_agent(tx, name)
+        pause, whole_mode = overrides.pause_of(tx, name), conversations.mode_of_agent(tx, name)
+        recent = [(it, conversations.mode_of(tx, app, it)) for it in conversations.recent(tx, app, name)]
+        state = AgentState(paused=bool(pause), mode=visit.choice("mode", get_args(Mode)) or whole_mode)
         return {
             "agent": agent,
             "agents": names,
             "steers": can_manage_agent(app, name, visit.person),
-            "pause": overrides.pause_of(tx, name),
+            "pause": pause,
             "grants": [it for it in given if it.kind in ("grant", "approve_all")],
             "modes": [it for it in given if it.kind == "mode"],
-            "whole_mode": conversations.mode_of_agent(tx, name),
-            "conversations": [
-                (it, conversations.mode_of(tx, app, it), can_grant(app, it, visit.person))
-                for it in conversations.recent(tx, app, name)
-            ],
+            "whole_mode": whole_mode,
+            "mode": state.mode,
+            "other_modes": sorted(
+                {it for it in (state.mode, *(mode for _, mode in recent)) if it and it != whole_mode}
+            ),
+            "conversations": [(it, mode, can_grant(app, it, visit.person)) for it, mode in recent],
             "lasts": LASTS,
             "uses": limits.use(tx, agent),
-            "tools": [(*tool, *effective(agent, *tool)) for tool in _tools(tx, agent)],
+            "tools": [(*tool, effect_on(agent, *tool, state)) for tool in _tools(tx, agent)],
         }
 
     return await page(visit, "agents.html", load)

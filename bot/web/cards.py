@@ -1,6 +1,7 @@
 """A request as a card on a page: the chat's blocks, and those of its actions that this person may take."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from adapters.content import Block, Code, Line, line
 from bot.access.permissions import can_decide, is_self_approval
@@ -13,12 +14,15 @@ from bot.presentation.text import quoted, tool_of, visible
 from bot.requests.redaction import masked_body
 from bot.requests.submission import call_of
 from bot.requests.summary import place_of
+from bot.requests.voting import can_decide_with_others
+from bot.web.rendering import render
 from bot.web.request_context import Visit
 from storage import requests
 from storage.engine.transaction import Transaction
 from storage.models import Request
 
 MAX_IN_A_LIST_LENGTH = 8000  # characters of a submission
+MAX_CARDS = 500  # on one page, with all that has arrived since it was loaded
 NUMBER = "{number:[0-9]{1,18}}"  # in a route
 
 
@@ -40,6 +44,7 @@ class Card:
     cut_short: bool
     notes: list[Line]
     actions: list[list[Action]]
+    selectable: bool  # whether it can be decided together with others
 
 
 def seen_request(tx: Transaction, visit: Visit) -> Request:
@@ -85,8 +90,15 @@ def card_of(tx: Transaction, visit: Visit, request: Request, *, in_list: bool) -
         long,
         notes,
         [it for it in rows if it],
+        in_list and bool(rows) and not (restriction or long) and can_decide_with_others(request),
     )
 
 
 def state_of(visit: Visit, request: Request) -> State:
     return State(request, outcome(visit._, visit.app, request), state_lines(visit._, visit.app, request))
+
+
+def change_of(visit: Visit, number: int, state: State | None) -> dict[str, Any]:
+    """What the script needs to bring a card up to date. There is no state once the person may not see it."""
+    status = state.request.status if state else "gone"
+    return {"number": number, "status": status, "state": render(visit, "state.html", state=state)}

@@ -9,6 +9,7 @@ from bot.web.cards import state_of
 from bot.web.layout import page, search
 from bot.web.middleware import signed_in
 from bot.web.request_context import Visit
+from storage import listing, webhooks
 from storage.engine.transaction import Transaction
 from storage.listing import Trait
 from storage.models import Status
@@ -26,7 +27,9 @@ async def history(visit: Visit) -> web.Response:
     where: dict[str, Any] = {
         "agent": fields.get("agent"),  # it may since have left the config
         "status": visit.choice("status", get_args(Status)),
-        "tool": fields.get("tool", "").rpartition("›")[2].strip() or None,  # pasted as a row shows it
+        "named": " › ".join(it.strip() for it in fields.get("tool", "").split("›")) or None,
+        "text": visit.search_text(),
+        "approver": fields.get("approver"),
         "flow": fields.get("flow"),
         "traits": [trait for trait in get_args(Trait) if trait in fields],
         "period": day and visit.period(day),
@@ -39,7 +42,11 @@ async def history(visit: Visit) -> web.Response:
             "rows": [state_of(visit, request) for request in found],
             "before": before,
             "cut_short": before and len(found) < ROWS,
-            "agents": list(app.config.agents) if everything else agents_of(app, visit.person),
+            "agents": dict.fromkeys([*app.config.agents, *listing.agents(tx)])
+            if everything
+            else agents_of(app, visit.person),
+            "approvers": dict.fromkeys(filter(None, [*app.config.people, fields.get("approver")])),
+            "undelivered": webhooks.failed_among(tx, [request.number for request in found]),
             "exports": everything,
         }
 

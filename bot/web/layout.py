@@ -2,27 +2,21 @@
 
 import hashlib
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from itertools import islice
+from typing import Any
 
 from aiohttp import web
 
 from bot.access import roles, visibility
 from bot.access.permissions import sees_all
-from bot.requests import limits
+from bot.ops import health
 from bot.web.rendering import html, render
 from bot.web.request_context import Visit
 from storage import heartbeats, overrides
 from storage.engine.transaction import Transaction
 from storage.listing import Filter, Page
-from storage.models import Request
 
-MAX_COUNTED = 99
-
-
-class Waiting(NamedTuple):
-    newest: list[Request]
-    label: str  # how many, as it is shown, so empty for none
-    more: bool  # whether there may be others than `newest`
+MAX_COUNTED = 999
 
 
 async def page(visit: Visit, template: str, load: Callable[[Transaction], dict[str, Any]]) -> web.Response:
@@ -34,7 +28,7 @@ async def page(visit: Visit, template: str, load: Callable[[Transaction], dict[s
         admin = roles.is_admin(app.config, person)
         frame = {
             "now": tx.now,
-            "waiting": waiting(tx, visit),
+            "waiting": waiting_count(tx, visit),
             "is_admin": admin,
             "oversees": bool(roles.overseen_agents(app, person)),
             "administers": bool(sees_all(app.config, person) or roles.vault_scopes(app, person)),
@@ -50,21 +44,17 @@ def search(tx: Transaction, visit: Visit, limit: int, agent: str | None = None, 
     return visibility.page(tx, visit.app, visit.actor, Filter([agent] if agent else None, **where), limit)
 
 
-def waiting(tx: Transaction, visit: Visit) -> Waiting:
-    def load() -> Waiting:
-        config = visit.app.config
-        newest, before = search(tx, visit, MAX_COUNTED, status="pending")
-        if before and sees_all(config, visit.person):
-            return Waiting(newest, f"{sum(limits.pending(tx, name) for name in config.agents):,}", True)
-        return Waiting(newest, f"{len(newest)}+" if before else str(len(newest) or ""), bool(before))
-
-    return tx.memo("waiting", load)
+def waiting_count(tx: Transaction, visit: Visit) -> str:
+    """As it is shown, so empty for none."""
+    count = len(list(islice(visibility.waiting(tx, visit.app, visit.actor, Filter()), MAX_COUNTED + 1)))
+    return f"{MAX_COUNTED}+" if count > MAX_COUNTED else str(count or "")
 
 
 def stamp(tx: Transaction, visit: Visit, *more: object) -> str:
     """Changes when a page's `data-live` parts may have, which tells the script to fetch them again."""
     app = visit.app
-    said = [permit.id for permit in overrides.live(tx)]
-    health = sorted((server.id, server.health) for server in heartbeats.live(tx))
-    state = app.config.revision, app.vault.problem, sorted(app.vault.values), said, health, more
+    in_force = [override.id for override in overrides.live(tx)]
+    servers = sorted((server.id, server.health) for server in heartbeats.live(tx))
+    trouble = health.read(tx, app).trouble if sees_all(app.config, visit.person) else None
+    state = app.config.revision, app.vault.problem, sorted(app.vault.values), in_force, servers, trouble, more
     return hashlib.sha256(repr(state).encode()).hexdigest()[:16]

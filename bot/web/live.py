@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from typing import Any
 
@@ -10,21 +11,20 @@ from aiohttp_sse import sse_response
 
 from bot.access.visibility import can_see
 from bot.errors import ClientError
-from bot.web import timeline
-from bot.web.cards import State, card_of, state_of
-from bot.web.layout import stamp, waiting
+from bot.web import queue, timeline
+from bot.web.cards import MAX_CARDS, State, card_of, change_of, state_of
+from bot.web.layout import stamp, waiting_count
 from bot.web.middleware import HEADERS, signed_in
-from bot.web.pending import SHOWN
 from bot.web.rendering import render
 from bot.web.request_context import Visit
 from storage.engine.transaction import Transaction
 from storage.errors import Unavailable
+from storage.models import Request
 from storage.reports import history
 
-TOPICS = ("asked", "request", "permits", "secrets", "config", "tokens")
+TOPICS = ("asked", "request", "permits", "webhooks", "secrets", "config", "tokens")
 PAUSE = 0.4  # between looks, however many signals come
 QUIET = 5  # a look is taken after this long anyway: a grant or a session lapses without a signal
-MAX_CARDS = 50
 
 routes = web.RouteTableDef()
 
@@ -53,33 +53,37 @@ class Screen:
     """What one page shows, so that it is sent only what has changed."""
 
     def __init__(self, visit: Visit) -> None:
-        numbers = visit.fields.get("shown", "").split()
-        if len(numbers) > MAX_CARDS or not all(it.isdecimal() and len(it) < 19 for it in numbers):
-            raise visit.bad("shown")
         self._visit = visit
-        self._cards: dict[int, State | None] = dict.fromkeys(map(int, numbers))
+        self._cards: dict[int, State | None] = dict.fromkeys(visit.numbers("shown", MAX_CARDS))
         self._takes_arrivals = "arrivals" in visit.fields
         self._timeline = visit.number("timeline")
         self._frame: dict[str, Any] = {}
 
     def update(self, tx: Transaction) -> dict[str, Any] | None:
         visit, changed, arrived = self._visit, self._changed(tx), []
-        newest, count, more = waiting(tx, visit)
-        for request in reversed(newest[:SHOWN] if self._takes_arrivals else []):
-            if request.number not in self._cards and len(self._cards) < MAX_CARDS:
-                card = card_of(tx, visit, request, in_list=True)
-                arrived.append(render(visit, "card.html", card=card, now=tx.now))
-                self._cards[request.number] = card.state
         followed = self._timeline if self._timeline in self._cards else None
-        frame = {
-            "count": count,
-            "more": more or any(request.number not in self._cards for request in newest),
+        frame: dict[str, Any] = {
+            "count": waiting_count(tx, visit),
             "stamp": timeline.stamp_of(tx, visit, followed) if followed else stamp(tx, visit),
         }
+        if self._takes_arrivals:
+            found = queue.read(tx, visit)
+            arrived = list(self._arrivals(tx, found.requests))
+            frame["more"] = any(it.number not in self._cards for it in found.requests + found.later)
+            frame["groups"] = render(visit, "groups.html", queue=found)
         if not (changed or arrived or frame != self._frame):
             return None
         self._frame = frame
         return frame | {"changed": changed, "arrived": arrived}
+
+    def _arrivals(self, tx: Transaction, requests: list[Request]) -> Iterator[str]:
+        """A full page still has room for high risk."""
+        for request in requests:
+            room = MAX_CARDS if request.risk == "high" else 2 * queue.PAGE_SIZE
+            if request.number not in self._cards and len(self._cards) < room:
+                card = card_of(tx, self._visit, request, in_list=True)
+                self._cards[request.number] = card.state
+                yield render(self._visit, "card.html", card=card, now=tx.now)
 
     def _changed(self, tx: Transaction) -> list[dict[str, Any]]:
         visit, changed = self._visit, []
@@ -87,11 +91,8 @@ class Screen:
         seen = {it.number: state_of(visit, it) for it in found if can_see(visit.app, it, visit.actor)}
         for number, before in list(self._cards.items()):
             state = self._cards[number] = seen.get(number)
-            status = state.request.status if state else "gone"
             if state is None or state != before:
-                changed.append(
-                    {"number": number, "status": status, "state": render(visit, "state.html", state=state)}
-                )
-            if state is None or (status != "pending" and not self._timeline):
+                changed.append(change_of(visit, number, state))
+            if state is None or (state.request.status != "pending" and not self._timeline):
                 del self._cards[number]
         return changed

@@ -1,9 +1,11 @@
 """Signing in and out."""
 
+import secrets
+
 from aiohttp import web
 
 from bot.access import sign_in, tokens
-from bot.web.middleware import public, set_cookie, signed_in
+from bot.web.middleware import public, set_cookie
 from bot.web.rendering import html, render
 from bot.web.request_context import Visit
 
@@ -15,23 +17,26 @@ routes = web.RouteTableDef()
 async def offer(visit: Visit) -> web.Response:
     """Spends nothing, since chats fetch a link to draw its preview."""
     token = await tokens.authenticate(visit.app, visit.http.match_info["token"], "login")
-    return html(render(visit, "login.html", person=token.subject))
+    return html(render(visit, "login.html", person=token.subject, attempt=secrets.token_hex(16)))
 
 
 @routes.post("/login/{token}")
 @public
 async def enter(visit: Visit) -> web.Response:
-    link_token, browser_key = visit.http.match_info["token"], visit.fields.get("browser")
-    session = await sign_in.start_session(visit.app, link_token, browser_key)
+    browser = sign_in.Browser(visit.fields.get("browser"), visit.session_text, visit.fields.get("attempt"))
+    session = await sign_in.start_session(visit.app, visit.http.match_info["token"], browser)
     response = visit.redirect("/")
     set_cookie(visit, response, visit.session_cookie, session, sign_in.SESSION_TTL)
     return response
 
 
 @routes.post("/logout")
-@signed_in
+@public
 async def leave(visit: Visit) -> web.Response:
-    await visit.app.db.write(lambda tx: tokens.revoke(tx, visit.session, visit.person))
+    """Unlike any other change it needs no browser key, so it works when the storage has been cleared."""
+    await visit.authenticate()
+    visit.check_csrf()
+    await visit.app.db.write(lambda tx: sign_in.end_sessions(tx, visit.session, visit.person))
     response = visit.redirect("/login")
     set_cookie(visit, response, visit.session_cookie, "", 0)
     return response

@@ -1,6 +1,5 @@
 """What every route of the inbox passes through: host, session and CSRF checks, headers, and error pages."""
 
-import hmac
 import logging
 from collections.abc import Awaitable, Callable
 from urllib.parse import urlsplit
@@ -108,13 +107,13 @@ def _check_origin(visit: Visit) -> None:
         origin = headers.get("Origin")
         ours = origin is None or origin.partition("://")[2] in (headers["Host"], site.netloc)
     if not ours:
-        raise _forged(visit)
+        raise visit.forged()
 
 
 async def _read_form(visit: Visit) -> None:
     http = visit.http
     if http.body_exists and http.content_type != "application/x-www-form-urlencoded":
-        raise _forged(visit)
+        raise visit.forged()
     try:
         visit.fields = filled(await http.clone(client_max_size=LARGEST_FORM).post())
     except (web.HTTPRequestEntityTooLarge, web.RequestPayloadError, ValueError, LookupError):
@@ -122,18 +121,12 @@ async def _read_form(visit: Visit) -> None:
 
 
 async def _check_form(visit: Visit) -> None:
-    if not hmac.compare_digest(visit.fields.get("csrf", "").encode(), visit.csrf.encode()):
-        raise _forged(visit)
+    visit.check_csrf()
     if not await sign_in.is_own_browser(visit.app, visit.session, visit.fields.get("browser", "")):
         message = visit._(
             "This is not the browser that signed in, or its storage was cleared. Sign in again."
         )
         raise ClientError("authorization", "other_browser", message)
-
-
-def _forged(visit: Visit) -> ClientError:
-    message = visit._("That form did not come from this session's page. Reload the page and try again.")
-    return ClientError("authorization", "forged", message)
 
 
 def _error_page(visit: Visit, error: Exception) -> web.Response:

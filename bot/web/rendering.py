@@ -10,6 +10,7 @@ from bot.presentation import text
 from bot.presentation.language import translator
 from bot.web.assets import asset_path
 from bot.web.request_context import Visit
+from storage.search import MAX_QUERY_LENGTH
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -36,7 +37,12 @@ def _environment(language: str) -> "Environment":
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals |= {"_": _, "asset_path": asset_path, "tool_of": text.tool_of}
+    environment.globals |= {
+        "_": _,
+        "asset_path": asset_path,
+        "MAX_QUERY_LENGTH": MAX_QUERY_LENGTH,
+        "tool_of": text.tool_of,
+    }
     environment.filters |= {
         "duration": partial(text.duration, _),
         "name": text.display_name,

@@ -16,6 +16,7 @@ from bot.errors import ClientError, invalid
 from bot.exact_json import storable
 from bot.presentation.language import translator
 from storage.models import Token
+from storage.search import MAX_QUERY_LENGTH
 
 APP = web.AppKey("inbox app", App)
 LANGUAGES = get_args(Language)
@@ -41,7 +42,7 @@ class Visit:
         self._ = translator(self.language)
 
     async def authenticate(self) -> None:
-        self.session = await tokens.authenticate(self.app, self._session_text, "session")
+        self.session = await tokens.authenticate(self.app, self.session_text, "session")
         self.person = self.session.subject
 
     @property
@@ -50,10 +51,18 @@ class Visit:
 
     @property
     def csrf(self) -> str:
-        return hmac.new(self._session_text.encode(errors="replace"), b"csrf", "sha256").hexdigest()
+        return hmac.new(self.session_text.encode(errors="replace"), b"csrf", "sha256").hexdigest()
+
+    def check_csrf(self) -> None:
+        if not hmac.compare_digest(self.fields.get("csrf", "").encode(), self.csrf.encode()):
+            raise self.forged()
+
+    def forged(self) -> ClientError:
+        message = self._("That form did not come from this session's page. Reload the page and try again.")
+        return ClientError("authorization", "forged", message)
 
     @property
-    def _session_text(self) -> str:
+    def session_text(self) -> str:
         return self.http.cookies.get(self.session_cookie, "")
 
     def url(self, path: str, /, **query: object) -> str:
@@ -75,6 +84,17 @@ class Visit:
         if text and not (text.isdecimal() and len(text) < 19):
             raise self.bad(name)
         return int(text) if text else None
+
+    def numbers(self, name: str, most: int) -> tuple[int, ...]:
+        words = self.fields.get(name, "").split()
+        if len(words) > most or not all(it.isdecimal() and len(it) < 19 for it in words):
+            raise self.bad(name)
+        return tuple(map(int, words))
+
+    def search_text(self) -> str | None:
+        if len(self.fields.get("q", "")) > MAX_QUERY_LENGTH:
+            raise self.bad("q")
+        return self.fields.get("q", "").strip() or None
 
     def day(self) -> date | None:
         if "day" not in self.fields:

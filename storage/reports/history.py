@@ -1,18 +1,19 @@
 """Looking back: totals and short lists whose cost does not grow with the history."""
 
-from collections.abc import Collection, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Collection
+from typing import Literal, NamedTuple, get_args
 
-from sqlalchemy import ColumnElement, case, func, select
+from sqlalchemy import Text, case, func, select, text, type_coerce, union_all
 
+from storage import listing
 from storage import requests as stored_requests
 from storage.engine.transaction import Transaction
 from storage.models import Event, Request
 from storage.stats import SLOT
 from storage.tables import events, requests, tallies
 
-Result = Literal["allowed", "approved", "denied", "refused", "expired", "cancelled"]
-RESULTS: tuple[Result, ...] = ("allowed", "approved", "denied", "refused", "expired", "cancelled")
+Result = Literal["allowed", "approved", "denied", "refused", "expired", "cancelled", "pending"]
+RESULTS: tuple[Result, ...] = get_args(Result)
 
 _r, _t = requests.c, tallies.c
 
@@ -35,32 +36,40 @@ def latest_tools(tx: Transaction, agent: str) -> list[tuple[str | None, str]]:
     return [(server, tool) for server, tool in tx.execute(tools.order_by(func.count().desc(), calls.tool))]
 
 
-class Total(NamedTuple):
-    counts: dict[Result, int]
-    answering: float  # the seconds that people took over what they approved and denied
+class Count(NamedTuple):
+    slot: int  # the quarter of an hour in which they were made
+    server: str
+    tool: str
+    result: Result
+    calls: int
+    seconds: float  # that they waited, in all
+    routed: int | None  # the number of a request that went to a rule's or flow's own approvers
 
 
-def totals_by_slot(tx: Transaction, agent: str, period: tuple[float, float]) -> dict[int, Total]:
-    answering = func.sum(case((_t.result.in_(["approved", "denied"]), _t.seconds), else_=0))
-    query = select(_t.slot, answering, *_COUNTS).where(*_during(agent, period)).group_by(_t.slot)
-    return {slot: Total(_named(counts), seconds) for slot, seconds, *counts in tx.execute(query)}
+def counts(tx: Transaction, agent: str, period: tuple[float, float]) -> list[Count]:
+    """Of the calls that an agent made in a period, whenever they ended.
 
+    Nearly all were allowed at once, and those are tallied. Only the others are read.
+    """
+    slots = _t.slot.in_(range(int(period[0]), int(period[1]), SLOT))  # so that the key skips other agents
+    kind = _t.slot, _t.server, _t.tool, _t.result
+    allowed = select(*kind, func.sum(_t["count"])).where(slots, _t.agent == agent, _t.result == "allowed")
+    found = [
+        Count(slot, server, tool, result, int(calls), 0, None)
+        for slot, server, tool, result, calls in tx.execute(allowed.group_by(*kind))
+    ]
 
-def busiest_tools(
-    tx: Transaction, agent: str, period: tuple[float, float], limit: int
-) -> list[tuple[str, str, dict[Result, int]]]:
-    query = select(_t.server, _t.tool, *_COUNTS).where(*_during(agent, period)).group_by(_t.server, _t.tool)
-    rows = tx.execute(query.order_by(func.sum(_t["count"]).desc(), _t.tool).limit(limit))
-    return [(server, tool, _named(counts)) for server, tool, *counts in rows]
-
-
-_COUNTS = [func.sum(_t["count"]).filter(_t.result == result) for result in RESULTS]
-
-
-def _named(counts: Sequence[int | None]) -> dict[Result, int]:
-    return {result: int(count or 0) for result, count in zip(RESULTS, counts, strict=True)}
-
-
-def _during(agent: str, period: tuple[float, float]) -> tuple[ColumnElement[bool], ...]:
-    # Slot by slot, so that the key skips the other agents' rows.
-    return _t.slot.in_(range(int(period[0]), int(period[1]), SLOT)), _t.agent == agent
+    span = listing.numbers_in(tx, listing.Filter(period=period))
+    routed = _r.flow.is_not(None) | type_coerce(_r.terms, Text).contains('"approvers":[')
+    others = select(
+        func.floor(_r.created_at / SLOT).label("slot"),
+        func.coalesce(_r.server, "").label("server"),
+        _r.tool,
+        case((_r.asked, _r.status), else_="refused").label("result"),
+        case((routed, _r.number)).label("routed"),
+        func.coalesce(_r.decided_at - _r.created_at, 0).label("seconds"),
+    ).where(listing.Filter([agent]).matches(), _r.number >= span.start, _r.number < span.stop)
+    c = union_all(others.where(text("asked")), others.where(_r.status == "denied", ~_r.asked)).subquery().c
+    key = c.slot, c.server, c.tool, c.result
+    query = select(*key, func.count(), func.sum(c.seconds), c.routed).group_by(*key, c.routed)
+    return found + [Count(int(slot) * SLOT, *rest) for slot, *rest in tx.execute(query)]

@@ -65,10 +65,31 @@ async def visitor(nodgate, link):
         yield visitor
 
 
+async def launch(playwright, name, needs):
+    if name == "chromium":
+        return await playwright.chromium.launch(executable_path=needs(shutil.which("chromium"), "Chromium"))
+    # Debian's own build, driven by WebDriver BiDi. With no DNS and no proxy it cannot call home.
+    return await playwright.firefox.launch(
+        channel="moz-firefox",
+        executable_path=needs(shutil.which("firefox-esr"), "Firefox"),
+        firefox_user_prefs={
+            "network.dns.disabled": True,
+            "network.proxy.type": 0,
+            "ui.primaryPointerCapabilities": 6,  # a mouse, which a headless Firefox would say it lacks
+        },
+    )
+
+
 @pytest.fixture
-async def browse(nodgate, link, needs):
-    """Signs a real Chromium in. No page may log an error or break the content security policy."""
-    chromium, complaints = needs(shutil.which("chromium"), "Chromium"), []
+def browser_name():
+    """Unless the test has the parameter."""
+    return "chromium"
+
+
+@pytest.fixture
+async def browse(nodgate, link, needs, browser_name):
+    """Signs a real browser in. No page may log an error or break the content security policy."""
+    complaints = []
 
     def note(message):
         # The browser also logs each refusal and each lost connection, which tests bring about on purpose.
@@ -76,13 +97,16 @@ async def browse(nodgate, link, needs):
             complaints.append(message.text)
 
     async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=chromium)
+        browser = await launch(playwright, browser_name, needs)
 
-        async def browse(person="ana", **options):
+        async def browse(person="ana", address=None, **options):
             page = await browser.new_page(**{"viewport": {"width": 1100, "height": 1300}, **options})
             page.on("console", note)
             page.on("pageerror", lambda error: complaints.append(str(error)))
-            await page.goto(link(person))
+            await page.clock.install()
+            if not person:
+                return page
+            await page.goto(address or link(person))
             await page.get_by_role("button", name=f"Sign in as {person.capitalize()}").click()
             await expect(page.get_by_role("heading", name="Pending")).to_be_visible()
             await page.mouse.move(0, 0)

@@ -8,7 +8,8 @@ import shlex
 
 import pytest
 
-from bot.access.sign_in import LINK_TTL, SESSION_TTL
+from bot.access.sign_in import LINK_TTL, RETRY_TIME, SESSION_TTL
+from bot.web import queue
 from storage import tokens
 from tests.fakes.chat import eventually
 from tests.harness import NODGATE
@@ -29,6 +30,16 @@ async def test_a_link_outlives_its_preview_and_works_once(nodgate, link, visitor
     cookie = next(reply.headers["Set-Cookie"] for reply in replies if reply.status == 303)
     assert "HttpOnly" in cookie and "SameSite=Lax" in cookie and "Secure" not in cookie
     assert "has been used" in (await browsers[0].get(path)).text
+
+
+async def test_only_the_page_that_spent_a_link_may_repeat_it_and_not_for_long(nodgate, link, visitor, clock):
+    await nodgate.start()
+    path, ana, other = link().removeprefix(nodgate.url), await visitor(None), await visitor(None)
+
+    assert [(await ana.post(path, attempt="one")).status for _ in range(2)] == [303, 303]
+    assert [(await other.post(path, attempt=it)).status for it in ("two", "")] == [401, 401]
+    clock.advance(RETRY_TIME + 1)
+    assert ((await other.post(path, attempt="one")).status, (await ana.get("/")).status) == (401, 200)
 
 
 async def test_links_and_sessions_lapse(nodgate, link, visitor, clock):
@@ -140,12 +151,12 @@ async def test_a_flood_is_told_in_a_few_events_and_a_stop_ends_the_stream(nodgat
     ana = await visitor()
 
     async with ana.http.get(f"{nodgate.url}/live?arrivals=1") as stream:
-        await asyncio.gather(*(nodgate.ask(f"make {n}") for n in range(150)))
+        await asyncio.gather(*(nodgate.ask(f"make {n}") for n in range(300)))
         await nodgate.stop()
         text = await stream.text()  # it would raise, had the stream been cut rather than ended
 
     updates = [json.loads(line[6:]) for line in text.splitlines() if line.startswith("data: ")]
-    assert 0 < len(updates) < 30 and sum(len(it["arrived"]) for it in updates) <= 50
+    assert 0 < len(updates) < 30 and sum(len(it["arrived"]) for it in updates) <= 2 * queue.PAGE_SIZE
 
 
 async def test_bad_input_gets_a_page_that_names_it(nodgate, visitor):
@@ -160,6 +171,8 @@ async def test_bad_input_gets_a_page_that_names_it(nodgate, visitor):
         "/activity?day=0001-01-01": "day",
         "/agents?agent=nobody": "agent",
         "/live?shown=1,2": "shown",
+        "/?page=x": "page",
+        "/history?q=" + "x" * 501: "q",
         "/admin/export?format=xml": "format",
     }.items():
         reply = await ana.get(path)

@@ -112,3 +112,67 @@ async def test_activity_counts_one_agents_day_in_the_configs_zone(nodgate, visit
         "02:00 · Denied: 1",
     ]
     assert "made no call that day" in await ana.read(re.search(r'href="(/activity\?day=.*?)"', page)[1])
+
+
+@pytest.mark.on_both_databases
+async def test_history_finds_a_file_in_a_patch_and_who_approved_it(nodgate, visitor):
+    await nodgate.start({"quorum": {"high": 2}})
+    patch = (
+        "*** Begin Patch\n*** Add File: a.txt\n+a\n*** Add File: /etc/config/billing.yaml\n+b\n*** End Patch"
+    )
+    await nodgate.ask("cat config/billing.yaml")
+    await nodgate.decide(await nodgate.ask("make billing"), who="ben")
+    patched = await nodgate.ask(tool="apply_patch", arguments={"patch": patch})
+    pushed = await nodgate.ask("git push -f")
+    for asked, who in ((patched, "ana"), (pushed, "ben"), (pushed, "ana")):
+        await nodgate.decide(asked, who=who)
+    ana = await visitor()
+
+    for query, numbers in {
+        "q=Config/Billing.yaml": [3, 1],
+        "q=billing&approver=ana": [3],
+        "approver=ben": [4, 2],
+        "approver=b%25": [],
+        "q=billing&day=2001-01-01": [],
+    }.items():
+        assert await ana.listed(f"/history?{query}") == numbers, query
+
+
+@pytest.mark.on_both_databases
+async def test_the_tool_filter_respects_the_server_and_removed_agents_are_listed(
+    nodgate, visitor, monkeypatch
+):
+    await nodgate.start(agents={"old": {"approvers": ["ana"]}})
+    for server in ("github", "jira"):
+        await nodgate.ask(tool="create_issue", server=server, who="old")
+    for _ in range(4):
+        await nodgate.ask("ls")
+    await nodgate.reconfigure()
+    monkeypatch.setattr(listing, "MAX_SCANNED", 3)
+    ana = await visitor()
+
+    for tool, numbers in {
+        "CREATE_issue": [2, 1],
+        "GitHub›create_issue": [1],
+        "mcp__jira__create_issue": [2],
+    }.items():
+        assert await ana.listed(f"/history?tool={tool}") == numbers, tool
+    assert '<option value="old">old (removed)</option>' in await ana.read("/history")
+
+
+@pytest.mark.on_both_databases
+async def test_activity_counts_what_it_lists_and_the_reader_may_see(nodgate, visitor, clock):
+    clock.advance((-300 - clock.now()) % 86400)  # 23:55
+    await nodgate.start({"rules": [{"tool": "refund", "approvers": ["dee"]}]}, timezone="UTC")
+    late, _ = await nodgate.ask(timeout="1h"), await nodgate.ask(tool="refund", timeout="1h")
+    day = (await nodgate.details(late))["created_at"][:10]
+    clock.advance(600)
+    await nodgate.decide(late)
+    admin, ben = await visitor(), await visitor("ben")
+
+    page = await ben.read(f"/activity?day={day}")
+
+    assert re.findall(r"<title>(\d.*?)</title>", page) == ["23:00 · Approved: 1"] and "refund" not in page
+    assert await ben.listed(f"/activity?day={day}") == [late.number]
+    assert re.findall(r"<dd>(.*?)</dd>", await admin.read(f"/activity?day={day}"))[0] == "2"
+    assert "made no call that day" in await admin.read("/activity")

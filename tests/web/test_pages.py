@@ -8,6 +8,7 @@ import pytest
 
 from storage import overrides
 from tests.fakes.chat import eventually
+from tests.harness import free_port
 
 AUDITOR = {"cy": {"auditor": True}}
 SECRET = "whsec_" + "c2VjcmV0" * 5
@@ -168,6 +169,7 @@ async def test_a_locked_vault_has_a_banner_and_an_admin_unlocks_it(nodgate, visi
     await nodgate.start()
     ana, ben = await visitor(), await visitor("ben")
     assert 'name="passphrase"' in await ana.read("/")
+    assert "while the vault is locked" in (page := await ana.read("/admin")) and "No messenger" not in page
     assert "The vault is locked" in (page := await ben.read("/")) and "passphrase" not in page
 
     assert (await ben.post("/admin/vault/unlock", passphrase="open sesame")).status == 403
@@ -207,3 +209,84 @@ async def test_the_language_is_the_configs_until_a_person_switches(nodgate, visi
     pages = [await ana.read(path) for path in ("/", "/history?lang=en", "/", "/?lang=xx")]
 
     assert [re.search(r'<html lang="(\w+)"', page)[1] for page in pages] == ["zh", "en", "en", "en"]
+
+
+async def test_the_csv_starts_with_the_mark_that_excel_needs_for_chinese(nodgate, visitor):
+    await nodgate.start()
+    await nodgate.decide(await nodgate.ask(), "deny", note="金额不对")
+
+    async with (await visitor()).http.get(f"{nodgate.url}/admin/export?format=csv") as reply:
+        content = await reply.read()
+
+    assert content.startswith(b"\xef\xbb\xbfseq,") and ",金额不对,".encode() in content
+
+
+@pytest.mark.on_both_databases
+async def test_failed_webhooks_are_named_linked_and_marked(nodgate, visitor):
+    host = f"127.0.0.1:{free_port()}"
+    await nodgate.start({"webhook": f"http://{host}/hook/s3cret"})
+    failing, _ = await nodgate.ask(), await nodgate.ask("make")
+    await nodgate.decide(failing)
+    ana = await visitor()
+
+    await eventually(lambda: ana.listed("/admin"))
+
+    page = await ana.read("/admin")
+    assert await ana.listed("/admin") == await ana.listed("/history?undelivered=1") == [failing.number]
+    assert (
+        "Webhooks of deployer" in page and f"{host} refused the connection." in page and "s3cret" not in page
+    )
+    assert (await ana.read("/history")).count('<span class="tag bad">Webhook failed') == 1
+    assert (await (await visitor("ben")).post("/admin/webhooks/resend")).status == 403
+    await ana.post("/admin/webhooks/resend")
+    assert "webhook.resent" in await nodgate.events(failing)
+
+
+async def test_the_agents_page_quotes_rules_and_follows_modes(nodgate, visitor):
+    await nodgate.start({"rules": [{"tool": "Bash", "when": {"command": ["rm *"]}, "deny": True}]})
+    asked, ben = await nodgate.ask("ls", session_id="one"), await visitor("ben")
+
+    page = await ben.read("/agents")
+    assert "{tool: Bash, when: {command: [rm *]}, deny: true}" in page and "on line" not in page
+
+    await ben.post("/agents/mode", agent="deployer", mode="auto", conversation=asked.number)
+    link = re.search(r'href="(.*?)">Conversations in auto', await ben.read("/agents"))[1]
+    assert "runs, but high risk asks<small>mode: auto" in await ben.read(link)
+    await ben.post("/agents/mode", agent="deployer", mode="plan")
+    assert "reads run, the rest is denied<small>mode: plan" in await ben.read("/agents")
+    await ben.post("/agents/pause", agent="deployer")
+    assert "denied<small>paused" in await ben.read("/agents")
+
+
+async def test_revoking_a_grant_ends_its_twin_from_another_approver(nodgate, visitor):
+    await nodgate.start()
+    made = [
+        await nodgate.ask(it, cwd="/srv/app") for it in ("npm install a", "npm install b", "pip install c")
+    ]
+    ana, ben = await visitor(), await visitor("ben")
+    for person, asked in zip((ana, ben, ben), made, strict=True):
+        await person.answer(asked, "grant")
+
+    permit = re.search(r'name="permit" value="(\d+)"', await ana.read("/agents"))[1]
+    await ana.post("/agents/revoke", agent="deployer", permit=permit)
+
+    later = [await nodgate.ask(it, cwd="/srv/app") for it in ("npm install d", "pip install e")]
+    assert [it["status"] for it in later] == ["pending", "approved"]
+
+
+async def test_any_vault_name_is_set_and_removed_and_a_bad_entry_is_shown_by_its_field(nodgate, visitor):
+    await nodgate.start(agents={"old": {"approvers": ["ana"]}})
+    ana = await visitor()
+
+    await ana.post("/admin/vault/set", name="DESK_TOKEN", scope="old", value="correct horse")
+    await nodgate.reconfigure()
+    assert "<code>DESK_TOKEN</code>" in await ana.read("/admin")
+    await ana.post("/admin/vault/remove", name="DESK_TOKEN", scope="old")
+    assert "There are no entries" in await ana.read("/admin")
+
+    for name, field in (("desk token", "name"), ("WEBHOOK_SECRET", "value")):
+        wrong = await ana.post("/admin/vault/set", name=name, value="hunter2")
+        assert re.findall(
+            r'name="(\w+)"[^>]*aria-invalid[^>]*>\s*<span class="field-problem"', wrong.text
+        ) == [field]
+        assert wrong.status == 400 and f'value="{name}"' in wrong.text and "hunter2" not in wrong.text

@@ -28,7 +28,7 @@ class Destination(NamedTuple):
 
 
 class NotReached(Exception):
-    """Says why, but never names the address, which may hold a secret."""
+    """Says why, and names only the host: the rest of the address may hold a secret."""
 
 
 class Barred(NotReached):
@@ -59,11 +59,11 @@ class Poster:
             async with pool.post(url, data=body, headers=headers, allow_redirects=False) as response:
                 yield response
         except TimeoutError:
-            raise NotReached(f"The receiver did not answer in {ATTEMPT_TIME} s.") from None
+            raise NotReached(f"{host_of(to.url)} did not answer in {ATTEMPT_TIME} s.") from None
         except (aiohttp.ClientError, ValueError) as error:
             if isinstance(error, OSError) and error.errno == _BARRED:
                 raise Barred(url_guard.RULE) from None
-            raise NotReached(f"The receiver could not be reached ({type(error).__name__}).") from None
+            raise NotReached(_cause(error).format(host=host_of(to.url))) from None
 
     async def close(self) -> None:
         for pool in self._pools.values():
@@ -87,6 +87,33 @@ class Poster:
                 timeout=aiohttp.ClientTimeout(total=ATTEMPT_TIME, ceil_threshold=2 * ATTEMPT_TIME),
             )
         return self._pools[allowed, secure]
+
+
+def host_of(url: str) -> str:
+    try:
+        return URL(url).host_port_subcomponent or "The receiver"
+    except ValueError:
+        return "The receiver"
+
+
+def _cause(error: Exception) -> str:
+    match error:
+        case aiohttp.ClientConnectorDNSError():
+            return "The name {host} could not be resolved."
+        case aiohttp.ClientConnectorCertificateError():
+            return "The certificate of {host} is not trusted."
+        case aiohttp.ClientSSLError():
+            return "No secure connection to {host} could be made. Does it serve HTTPS?"
+        case OSError(errno=errno.ECONNREFUSED):
+            return "{host} refused the connection."
+        case aiohttp.ClientConnectorError():
+            return "{host} could not be reached."
+        case aiohttp.ClientConnectionError():
+            return "{host} closed the connection without answering."
+        case ValueError():
+            return "The receiver's address is not valid."
+        case _:
+            return "{host} did not answer in HTTP."
 
 
 def _socket(allowed: Networks, secure: bool, info: aiohttp.AddrInfoType) -> socket.socket:

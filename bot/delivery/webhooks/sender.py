@@ -14,7 +14,7 @@ from bot.app import SERVER, App
 from bot.config.model import DAY
 from bot.delivery import retries
 from bot.delivery.webhooks.events import Event, event_for, is_for_instance
-from bot.delivery.webhooks.http import ATTEMPT_TIME, NotReached, Poster
+from bot.delivery.webhooks.http import ATTEMPT_TIME, NotReached, Poster, host_of
 from bot.delivery.workers import Workers, finish
 from bot.requests.agent_actions import mark_told
 from storage import audit, requests, webhooks
@@ -127,7 +127,7 @@ def _failure(webhook: Webhook, response: aiohttp.ClientResponse) -> Failure | No
         return None
     hint = " Redirects are not followed." if 300 <= response.status < 400 else ""
     return Failure(
-        f"The receiver answered {response.status}.{hint}",
+        f"{host_of(str(response.url))} answered {response.status}.{hint}",
         min(_seconds(response.headers.get("retry-after", "")), DAY),
         final=response.status == 410 and not is_for_instance(webhook),  # an instance's may yet be replaced
     )
