@@ -1,13 +1,15 @@
 """One request's life, seen from the agent: submit, wait, spend, report, or withdraw."""
 
-import re
+from __future__ import annotations
+
 import time
-from collections.abc import Callable
-from contextlib import suppress
-from datetime import datetime
 
 from bot.agent.client import TIMEOUT, Client, Refused, Reply, ServerError, new_key
 from bot.agent.verbatim_json import Json, dig
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 ENDINGS = {
     "approved": "was approved",
@@ -15,9 +17,6 @@ ENDINGS = {
     "expired": "expired before anyone approved it",
     "cancelled": "was cancelled",
 }
-# Causes that stand for someone's wish. The other one, `routine`, means merely that the risk was low.
-DELIBERATE = {"person", "grant", "approve_all", "mode", "rule", "trust", "profile"}
-REQUEST_ID = re.compile(r"[0-9a-fA-F-]{36}")
 GRACE = 2.0  # seconds past the deadline in which the server may still say how it ended
 PARTING = 1.5  # seconds for a last message that nothing depends on
 
@@ -25,18 +24,29 @@ PARTING = 1.5  # seconds for a last message that nothing depends on
 class ApprovalRequest:
     """A call may run only if `status` is `approved`. A method that cannot tell raises `ServerError`."""
 
+    route = "/v1/requests"
+
     def __init__(self, client: Client, submission: Json) -> None:
         self.submission = submission
         self.status = "pending"
         self.id = self.number = self.cause = self.note = ""
-        self.lifetime = 0.0
         self.waited = False
+        self.reply = Reply({}, {})  # the latest
         self._client = client
         self._key = new_key()
 
     @property
-    def deliberate(self) -> bool:
-        return self.status == "approved" and self.cause in DELIBERATE
+    def lifetime(self) -> float:
+        """Seconds from its creation to its deadline."""
+        from datetime import datetime
+
+        try:
+            start, end = (
+                datetime.fromisoformat(self.reply.body[key]) for key in ("created_at", "deadline_at")
+            )
+            return (end - start).total_seconds()
+        except (KeyError, TypeError, ValueError):
+            raise self._client.stranger("not the request that was sent") from None
 
     @property
     def name(self) -> str:
@@ -61,20 +71,38 @@ class ApprovalRequest:
         """
         give_up = time.monotonic() + limit
         try:
-            self._submit(min(TIMEOUT, limit))
-            self._wait(waiting, poll, persist, min(give_up, time.monotonic() + self.lifetime + GRACE))
+            self.submit(min(TIMEOUT, limit))
+            self.wait(waiting, poll=poll, persist=persist, limit=give_up - time.monotonic())
         except BaseException as error:
             if self.id or not isinstance(error, Exception):
                 self.withdraw()
             raise
+
+    def wait(
+        self,
+        waiting: Callable[[ServerError | None], object],
+        *,
+        poll: int,
+        limit: float,
+        persist: bool = False,
+    ) -> None:
+        """The second half of `decide`. If it raises, the card is still the caller's to withdraw."""
+        if self.status == "pending":
+            self._wait(waiting, poll, persist, time.monotonic() + min(limit, self.lifetime + GRACE))
         if self.status == "pending":
             self.withdraw()
             self.status, self.note = "expired", ""
 
-    def spend(self, patience: float = TIMEOUT) -> None:
-        """Use up the approval, just before the call runs."""
+    def renew(self, timeout: str) -> None:
+        """Ask again, as a new request."""
+        self.submission = {**self.submission, "timeout": timeout}
+        self.id, self.status, self._key = "", "pending", new_key()
+        self.submit(TIMEOUT)
+
+    def spend(self, patience: float = TIMEOUT, key: str | None = None) -> None:
+        """Use up the approval, just before the call runs. Those who share a `key` spend it together."""
         try:
-            reply = self._client.send("POST", f"{self._path}/consume", key=self._key, patience=patience)
+            reply = self._client.send("POST", f"{self.path}/consume", key=key or self._key, patience=patience)
         except Refused as refusal:
             if refusal.code != "approval_expired":
                 raise
@@ -86,49 +114,41 @@ class ApprovalRequest:
 
     def report(self, succeeded: bool, note: str | None = None) -> None:
         outcome = {"status": "succeeded" if succeeded else "failed", **({"note": note} if note else {})}
-        self._client.send("POST", f"{self._path}/outcome", outcome)
+        self._client.send("POST", f"{self.path}/outcome", outcome)
 
     def withdraw(self) -> None:
         """Take the card back if the server can be told. If not, approving it runs nothing anyway."""
-        with suppress(ServerError):
+        try:
             if not self.id:  # stopped in mid-submission: the same key finds the request, if it arrived
-                self._submit(PARTING / 2)
+                self.submit(PARTING / 2)
             if self.status == "pending":
-                self._client.send("DELETE", self._path, patience=PARTING)
+                self._client.send("DELETE", self.path, patience=PARTING)
+        except ServerError:
+            pass
 
     def read(self, reply: Reply) -> None:
         """Believe only a whole request, about the call that was submitted."""
         request = reply.body
-        try:
-            created, deadline = (
-                datetime.fromisoformat(request[key]) for key in ("created_at", "deadline_at")
-            )
-            lifetime, status = (deadline - created).total_seconds(), request["status"]
-            sound = (
-                REQUEST_ID.fullmatch(request["id"])
-                and self.id in ("", request["id"])
-                and all(
-                    request.get(key) == self.submission.get(key) for key in ("server", "tool", "arguments")
-                )
-                and (status == "pending" or (status in ENDINGS and request["decision"]["status"] == status))
-            )
-        except (KeyError, TypeError, ValueError):
-            sound = False
-        if not sound:
+        status = request.get("status")
+        if not (
+            is_request_id(request.get("id"))
+            and self.id in ("", request["id"])
+            and all(request.get(key) == self.submission.get(key) for key in ("server", "tool", "arguments"))
+            and status in ("pending", *ENDINGS)
+            and status in ("pending", dig(request, "decision", "status"))
+        ):
             raise self._client.stranger("not the request that was sent")
-        self.id, self.status, self.lifetime = request["id"], status, lifetime
+        self.id, self.status, self.reply = request["id"], request["status"], reply
         self.note = str(dig(request, "decision", "note") or "")
-        self.number = reply.headers.get("Nodgate-Number", "")
-        self.cause = reply.headers.get("Nodgate-Cause", "")
+        self.number = reply.headers.get("nodgate-number", "")
+        self.cause = reply.headers.get("nodgate-cause", "")
 
     @property
-    def _path(self) -> str:
-        return f"/v1/requests/{self.id}"
+    def path(self) -> str:
+        return f"{self.route}/{self.id}"
 
-    def _submit(self, patience: float) -> None:
-        self.read(
-            self._client.send("POST", "/v1/requests", self.submission, key=self._key, patience=patience)
-        )
+    def submit(self, patience: float) -> None:
+        self.read(self._client.send("POST", self.route, self.submission, key=self._key, patience=patience))
 
     def _wait(
         self, waiting: Callable[[ServerError | None], object], poll: int, persist: bool, give_up: float
@@ -138,11 +158,13 @@ class ApprovalRequest:
             self.waited = True
             waiting(outage)
             asked, hold = time.monotonic(), max(1, min(poll, int(left)))
+            began, patience = time.time(), min(hold + TIMEOUT, max(left, hold + 0.5))
             try:
-                path = f"{self._path}?wait={hold}s"
-                self.read(self._client.send("GET", path, patience=min(hold + TIMEOUT, max(left, hold + 0.5))))
+                self.read(self._client.send("GET", f"{self.path}?wait={hold}s", patience=patience))
                 outage = None
             except ServerError as error:
+                if time.time() - began > patience + 1:  # the silence was ours: this machine was asleep
+                    continue
                 if not persist or (isinstance(error, Refused) and error.status != 429):
                     raise
                 outage = error
@@ -150,3 +172,7 @@ class ApprovalRequest:
                 time.sleep(max(0, asked + (1 if outage else 0.2) - time.monotonic()))
         if outage:
             raise outage
+
+
+def is_request_id(value: object) -> bool:
+    return isinstance(value, str) and len(value) == 36 and not value.strip("0123456789abcdefABCDEF-")

@@ -1,11 +1,15 @@
 """JSON that leaves as it came: numbers keep their digits, and what parsers disagree about is refused."""
 
-import json
-from hashlib import sha256
-from json.encoder import encode_basestring
-from typing import Any
+from __future__ import annotations
 
-Json = dict[str, Any]
+import json
+from json.encoder import encode_basestring
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+Json = dict[str, "Any"]
 
 
 class Number(float):
@@ -40,6 +44,8 @@ def dumps(value: object, sort: bool = False) -> bytes:
 
 def fingerprint(value: object) -> str:
     """The same for the same value, to the last digit, whatever the order of its keys."""
+    from hashlib import sha256
+
     return sha256(dumps(value, sort=True)).hexdigest()
 
 

@@ -1,5 +1,6 @@
 """The `nodgate` command."""
 
+import os
 import sys
 
 
@@ -9,7 +10,9 @@ def main() -> None:
         from bot.agent.hooks import run
 
         if run.handles(sys.argv[2:]):
-            sys.exit(run.main(sys.argv[2:]))
+            os._exit(
+                run.main(sys.argv[2:])
+            )  # its output is flushed, and tidying up takes a tenth of its time
 
     from bot.cli.root import nodgate
 

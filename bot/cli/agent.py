@@ -1,14 +1,11 @@
 """`nodgate agent`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from bot.cli.home import known, open_app
 from bot.cli.inviting import new_name
-
-if TYPE_CHECKING:
-    from bot.app import App
 
 
 @click.group()
@@ -53,7 +50,7 @@ def add(
             keys["approvers"] = [known("approver", it, [*config.people, *config.groups]) for it in approvers]
         if channels or no_channel:
             keys["channels"] = [known("channel", it, config.channels) for it in channels]
-        names.add_agent(app, name, _filled_in(app, keys))
+        names.add_agent(app, name, names.filled_in(app, keys))
 
         token = app.db.write_now(lambda tx: tokens.issue(tx, "agent", name, OPERATOR, person=person))
         added = app.config.agents[name]
@@ -62,34 +59,3 @@ def add(
         if not names.wait_until_loaded(app):
             click.echo(f"The token works once the server has {app.settings.config} as its config.", err=True)
         click.echo(token)
-
-
-def _filled_in(app: "App", given: dict[str, Any]) -> dict[str, Any]:
-    from bot.config.entry import Entry
-    from bot.config.syntax import compose
-
-    config, keys = app.config, dict(given)
-    top = Entry(compose(config.text, "nodgate.yaml"), "nodgate.yaml", "", 1).pairs()
-    defaults = top["defaults"].pairs() if "defaults" in top else {}
-    if "approvers" not in keys and "approvers" not in defaults:
-        keys = {"approvers": [it.name for it in config.people.values() if it.admin], **keys}
-        if not keys["approvers"]:
-            raise click.ClickException("The config has no admin. Say who approves with --approver.")
-    if "channels" not in keys and "channels" not in defaults:
-        approvers = keys.get("approvers") or [item.text() for item in defaults["approvers"].items()]
-        keys["channels"] = _usual_channels(app, approvers)
-    return keys
-
-
-def _usual_channels(app: "App", approvers: list[str]) -> list[str]:
-    """The approvers' private chats; else those of agents with the same approvers, who read them already."""
-    config = app.config
-    private = [
-        channel.name
-        for channel in config.channels.values()
-        if channel.cards
-        and (person := config.person_with(channel.platform, channel.chat))
-        and app.membership.includes(config, approvers, person.name)
-    ]
-    alike = [set(it.channels) for it in config.agents.values() if set(it.approvers) == set(approvers)]
-    return private or sorted(set.intersection(*alike) if alike else ())

@@ -2,11 +2,16 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from bot.agent.credentials import SettingsError, find_server
-from bot.agent.hooks.formats import RUNTIMES, SHORTEST_TIMEOUT
+from bot.agent.credentials import SettingsError
+from bot.agent.hooks.formats import RUNTIMES, SHORTEST_TIMEOUT, Runtime
+from bot.cli.home import open_app, settings
+
+if TYPE_CHECKING:
+    from bot.agent.hooks.status import Status
 
 INSTALLED_TIMEOUT = 600
 
@@ -18,10 +23,10 @@ class HookGroup(click.Group):
         return [*self.commands, *RUNTIMES]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
-        return self.commands.get(cmd_name) or _app(cmd_name)
+        return self.commands.get(cmd_name) or _hook_of(cmd_name)
 
 
-def _app(runtime: str) -> click.Command:
+def _hook_of(runtime: str) -> click.Command:
     """For help, and for `nodgate --env-file FILE hook ...`. Otherwise the entry point skips click."""
 
     @click.command(
@@ -32,6 +37,7 @@ def _app(runtime: str) -> click.Command:
         \b
         --timeout SECONDS  How long the runtime lets this hook run.
         --env-file FILE    Read NODGATE_URL and NODGATE_TOKEN from this file.
+        --agent NAME       Use the token that `hook install` saved for this agent.
 
         \b
         Example:
@@ -40,12 +46,12 @@ def _app(runtime: str) -> click.Command:
     )
     @click.argument("options", nargs=-1, type=click.UNPROCESSED, metavar="")
     @click.pass_obj
-    def app(env_file: Path | None, options: tuple[str, ...]) -> None:
+    def run(env_file: Path | None, options: tuple[str, ...]) -> None:
         from bot.agent.hooks.run import main
 
         sys.exit(main([runtime, *([f"--env-file={env_file}"] if env_file else []), *options]))
 
-    return app
+    return run
 
 
 @click.group(cls=HookGroup)
@@ -81,29 +87,93 @@ def install(
 ) -> None:
     """Add the hook to a runtime's settings.
 
-    With `nodgate --env-file FILE hook install ...`, the hook takes its server and token from that file.
+    It gets an agent of the runtime's name in this machine's home. With `nodgate --env-file FILE hook
+    install ...`, it takes its server and token from that file instead. An installed hook keeps its agent.
 
     \b
     Example:
       nodgate hook install claude-code
     """
     from bot.agent.hooks import install as hook_settings
+    from bot.agent.hooks.status import examine
 
-    longest = RUNTIMES[runtime].longest_timeout
-    if timeout and timeout > longest:
+    kind = RUNTIMES[runtime]
+    if timeout and timeout > kind.longest_timeout:
         raise click.BadParameter(
-            f"{runtime} hooks run for {longest} seconds at most.", param_hint="--timeout"
+            f"{runtime} hooks run for {kind.longest_timeout} seconds at most.", param_hint="--timeout"
         )
     with _plain_errors():
-        path = file or hook_settings.settings_file(runtime, project)
-        program, seconds = Path(sys.argv[0]).absolute(), timeout or min(INSTALLED_TIMEOUT, longest)
-        changed = hook_settings.install(runtime, path, program, seconds, env_file)
-    click.echo(f"Added the hook to {path}." if changed else f"The hook is already in {path}.")
-    click.echo(RUNTIMES[runtime].next_step)
-    try:
-        find_server(env_file)
-    except SettingsError as error:
-        click.echo(f"For now it would deny every call. {error}", err=True)
+        path = file or hook_settings.settings_file(kind, project)
+        hook_settings.installed_words(kind, path)  # a file that is refused must leave the home unchanged
+        earlier = examine(kind, path) or examine(kind, hook_settings.settings_file(kind, project=False))
+        identity, introduction = _identity(kind, env_file, earlier)
+        seconds = timeout or min(INSTALLED_TIMEOUT, kind.longest_timeout)
+        words = [str(Path(sys.argv[0]).absolute()), "hook", runtime, "--timeout", str(seconds), *identity]
+        changed = hook_settings.install(kind, path, words, seconds)
+    found = examine(kind, path)
+    assert found
+    if found.problems:
+        click.echo(f"The hook is in {path}, but it is not gating anything yet.")
+    else:
+        click.echo(
+            f"Added the hook to {path}. Restart {kind.title}."
+            if changed
+            else f"The hook is already in {path}."
+        )
+    click.echo(f"{runtime}: {found}")
+    click.echo(introduction, nl=bool(introduction))
+    if problem := found.server_problem():
+        click.echo(problem, err=True)
+
+
+def _identity(runtime: Runtime, env_file: Path | None, earlier: "Status | None") -> tuple[list[str], str]:
+    """The hook's options that say whose token it uses, and what to tell the user of a new agent."""
+    from bot.setup import hooks
+
+    if filed := str(env_file.absolute()) if env_file else earlier and earlier.option("--env-file"):
+        return ["--env-file", filed], ""
+    name = earlier.option("--agent") if earlier else runtime.name
+    if not name or not hooks.is_local(settings()):
+        return ["--agent", name] if name and earlier else [], ""
+    with open_app() as app:
+        if not hooks.provide_agent(app, runtime, name):
+            return ["--agent", name], ""
+        agent, config = app.config.agents[name], app.settings.config
+    where = (
+        f"in {', '.join(agent.channels)}"
+        if agent.channels
+        else "in the inbox, until you run `nodgate connect`"
+    )
+    if agent.profile == "trusted":
+        does = f"stops what is dangerous, leaves the rest to {runtime.title}, and relays its prompts"
+        tune = "To be asked about every medium-risk call too, set `profile: balanced`"
+    else:
+        does, tune = "asks about risky calls", "To change what it asks about, set `profile` or `rules`"
+    return ["--agent", name], f"The new agent {name} {does} {where}.\n{tune} for it in {config}."
+
+
+@hook.command()
+def status() -> None:
+    """Say for each runtime whether the hook is installed, enabled and trusted, and when it last called.
+
+    It exits with 1 if an installed hook is not gating, or its server does not answer.
+
+    \b
+    Example:
+      nodgate hook status
+    """
+    from bot.agent.hooks.status import find
+
+    faults = False
+    for runtime in RUNTIMES.values():
+        found = find(runtime)
+        for it in found:
+            problem = it.server_problem()
+            faults = faults or bool(problem or it.problems)
+            click.echo(f"{runtime.name}: {it} {problem}".rstrip())
+        if not found:
+            click.echo(f"{runtime.name}: not installed.")
+    sys.exit(faults)
 
 
 @hook.command()
@@ -120,8 +190,8 @@ def uninstall(runtime: str, project: bool, file: Path | None) -> None:
     from bot.agent.hooks import install as hook_settings
 
     with _plain_errors():
-        path = file or hook_settings.settings_file(runtime, project)
-        removed = hook_settings.uninstall(runtime, path)
+        path = file or hook_settings.settings_file(RUNTIMES[runtime], project)
+        removed = hook_settings.uninstall(RUNTIMES[runtime], path)
     click.echo(f"Removed the hook from {path}." if removed else f"The hook is not in {path}.")
 
 

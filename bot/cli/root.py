@@ -9,6 +9,7 @@ import click
 SECTIONS = {
     "Set up": {
         "serve": "Run the server.",
+        "service": "Keep the server running for this user.",
         "connect": "Connect a messenger and pair your chat.",
         "pair": "Invite a teammate.",
         "agent": "Add an agent.",

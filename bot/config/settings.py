@@ -105,10 +105,10 @@ class Settings(BaseModel):
 
 _FIELDS = {f"NODGATE_{name.upper()}": name for name in Settings.model_fields if name != "api_urls"}
 _API_URLS = {f"NODGATE_{name.upper()}_API_URL": name for name in PLATFORMS}
-_PATHS = ("NODGATE_HOME", "NODGATE_CONFIG", "NODGATE_TLS_CERT", "NODGATE_TLS_KEY", "SSL_CERT_FILE")
-_AGENT_SIDE = ("NODGATE_URL", "NODGATE_TOKEN", "NODGATE_ALLOW_HTTP")
-KEYS = (*_FIELDS, *_API_URLS, *_AGENT_SIDE)
-_NETWORK = ("HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "SSL_CERT_FILE")
+PATHS = ("NODGATE_HOME", "NODGATE_CONFIG", "NODGATE_TLS_CERT", "NODGATE_TLS_KEY", "SSL_CERT_FILE")
+AGENT_SIDE = ("NODGATE_URL", "NODGATE_TOKEN", "NODGATE_ALLOW_HTTP")
+KEYS = (*_FIELDS, *_API_URLS, *AGENT_SIDE)
+NETWORK = ("HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "SSL_CERT_FILE")
 
 
 def load_settings(env_file: Path | None = None) -> Settings:
@@ -120,7 +120,7 @@ def load_settings(env_file: Path | None = None) -> Settings:
     home = Path(found["NODGATE_HOME"][0]) if "NODGATE_HOME" in found else _default_home()
     if env_file or os.path.exists(home / ".env"):
         found = _read_env_file(env_file or home / ".env") | found
-    for key in _NETWORK:  # libraries look for these in the environment
+    for key in NETWORK:  # libraries look for these in the environment
         if key in found and not (os.environ.get(key) or os.environ.get(key.lower())):
             os.environ[key] = found[key][0]
     fields: dict[str, Any] = {name: found[key][0] for key, name in _FIELDS.items() if key in found}
@@ -138,7 +138,7 @@ def load_settings(env_file: Path | None = None) -> Settings:
 
 
 def _value(key: str, text: str, folder: Path) -> str:
-    if key in _PATHS:
+    if key in PATHS:
         return os.path.abspath(folder / os.path.expanduser(os.path.expandvars(text)))
     return text
 
@@ -152,9 +152,9 @@ def _read_env_file(path: Path) -> dict[str, tuple[str, str]]:
         where, key, text = f"{path}, line {line}", binding.key, (binding.value or "").strip()
         if binding.error or (key and binding.value is None) or "\0" in source:
             raise ConfigError(f"{where}: write each setting as NAME=value, and close any quote.")
-        if key and key.upper() in _NETWORK:
+        if key and key.upper() in NETWORK:
             key = key.upper()
-        if key in (*KEYS, *_NETWORK):
+        if key in (*KEYS, *NETWORK):
             if text.startswith(tuple("“”‘’„")):
                 raise ConfigError(f"{where}: these are curly quotes. Use straight ones, or none.")
             if text and not text.startswith("#"):

@@ -1,14 +1,16 @@
 """Adding a person or an agent to the config."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from bot.app import App
 from bot.config import changes
 from bot.config.changes import Change
+from bot.config.entry import Entry
 from bot.config.load import load_config
 from bot.config.model import Config
+from bot.config.syntax import compose
 from bot.errors import invalid
 from bot.requests import leavers
 from bot.setup import servers
@@ -63,3 +65,37 @@ def _check_new(name: str, names: Collection[str]) -> None:
     for other in names:
         if other.casefold() == name.casefold():
             raise invalid(f"The config has {other}. Write it the same way, or choose another name.")
+
+
+def defaults_of(config: Config) -> Mapping[str, Entry]:
+    top = Entry(compose(config.text, "nodgate.yaml"), "nodgate.yaml", "", 1).pairs()
+    return top["defaults"].pairs() if "defaults" in top else {}
+
+
+def filled_in(app: App, given: dict[str, Any]) -> dict[str, Any]:
+    """A new agent's keys, with who approves and where, unless they or the config's `defaults` say so."""
+    config, keys, defaults = app.config, dict(given), defaults_of(app.config)
+    if "approvers" not in keys and "approvers" not in defaults:
+        keys = {"approvers": [it.name for it in config.people.values() if it.admin], **keys}
+        if not keys["approvers"]:
+            raise invalid(
+                "The config has no admin. Say who approves with `nodgate agent add NAME --approver`."
+            )
+    if "channels" not in keys and "channels" not in defaults:
+        approvers = keys.get("approvers") or [item.text() for item in defaults["approvers"].items()]
+        keys["channels"] = _usual_channels(app, approvers)
+    return keys
+
+
+def _usual_channels(app: App, approvers: list[str]) -> list[str]:
+    """The approvers' private chats; else those of agents with the same approvers, who read them already."""
+    config = app.config
+    private = [
+        channel.name
+        for channel in config.channels.values()
+        if channel.cards
+        and (person := config.person_with(channel.platform, channel.chat))
+        and app.membership.includes(config, approvers, person.name)
+    ]
+    alike = [set(it.channels) for it in config.agents.values() if set(it.approvers) == set(approvers)]
+    return private or sorted(set.intersection(*alike) if alike else ())

@@ -93,7 +93,7 @@ BAD_INPUT = [
     b'{"tool_name": "Bash", "tool_input": {"command": "a", "command": "b"}}',
     b'{"tool_name": "pay", "tool_input": {"amount": NaN}}',
     b'{"hook_event_name": ["x"], "tool_name": "Bash", "tool_input": {}}',
-    b'{"hook_event_name": "Stop", "tool_name": "Bash", "tool_input": {}}',
+    b'{"hook_event_name": "SessionEnd", "tool_name": "Bash", "tool_input": {}}',
     b'{"tool_name": "Bash", "tool_input": {"a": ' + b"[" * 5000 + b"]" * 5000 + b"}}",
 ]
 
@@ -109,6 +109,29 @@ def test_input_that_is_no_tool_call_is_denied_without_asking(user, case):
 def test_broken_input_is_still_denied_in_its_own_events_shape(user):
     cut_short = json.dumps(claude("ls", "PermissionRequest")).encode()[:-5]
     assert denied_at_prompt(answer(user.hook("claude-code", cut_short)))
+
+
+def test_a_runtime_that_borrows_the_hook_with_other_names_is_also_blocked_by_the_exit_code(user):
+    call = {"hookEventName": "pre_tool_use", "toolName": "Bash", "toolInput": {"command": "ls"}}
+    done = finish(user.hook("claude-code", call))
+    assert (done.returncode, "nodgate blocked" in done.stderr) == (2, True)
+    assert denied_before(json.loads(done.stdout))
+    assert answer(user.hook("claude-code", {"hookEventName": "stop"})) == {}
+
+
+@pytest.mark.parametrize("event", ["UserPromptSubmit", "PostToolUse", "Stop"])
+def test_an_event_that_decides_nothing_never_disturbs_the_agent(user, event):
+    assert answer(user.hook("claude-code", claude("ls", event), "--nope")) == {}
+
+
+def test_an_answer_in_chunks_is_read_whole(user):
+    def chunked(http):
+        body = json.dumps(broken.request(http.body, "approved")).encode()
+        chunks = b"".join(b"%x\r\n%b\r\n" % (len(it), it) for it in (body[:20], body[20:], b""))
+        http.wfile.write(b"HTTP/1.1 201 Created\r\nTransfer-Encoding: chunked\r\n\r\n" + chunks)
+
+    with serving(chunked) as (url, _):
+        assert answer(user.use(url).hook("claude-code", claude("ls"))) == {}
 
 
 def test_a_call_past_the_size_limit_is_denied_without_being_sent(user):

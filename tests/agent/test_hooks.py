@@ -56,7 +56,7 @@ async def test_a_prompt_for_a_routine_call_becomes_a_card(agent, nodgate, seen_b
     hook = agent.hook("claude-code", claude("ls", "PermissionRequest"))
     await nodgate.decide(await pending(nodgate))
     assert await answered(hook) == ALLOWED_AT_PROMPT
-    assert len(await requests(nodgate)) == 2
+    assert len(await requests(nodgate)) == 1 + seen_before
 
 
 @pytest.mark.parametrize(("runtime", "payload"), [("claude-code", claude), ("codex", codex)])
@@ -87,8 +87,8 @@ async def test_a_receipt_that_names_another_calls_approval_is_worthless(agent, n
     other = await nodgate.ask("npm install", session_id="s1", turn_id="t1", cwd="/srv/app")
     await nodgate.decide(other)
     await answered(agent.hook("claude-code", claude("ls")))
-    [receipt] = (agent.home / ".config/nodgate/receipts").iterdir()
-    receipt.write_text(other["id"])
+    [receipt] = (agent.home / ".config/nodgate/hooks/receipts").iterdir()
+    receipt.write_text(json.dumps({"id": other["id"]}))
     hook = agent.hook("claude-code", claude("ls", "PermissionRequest"))
     await nodgate.decide(await pending(nodgate), "deny")
     assert denied_at_prompt(await answered(hook))
@@ -161,3 +161,4 @@ async def test_an_allowed_call_imports_no_library_and_no_other_part_of_nodgate(a
     others = {name for name in ours if name.split(".")[0] not in sys.stdlib_module_names}
     assert done.stdout == "{}\n"
     assert {name for name in others if not name.startswith(("bot.agent", "org"))} == {"bot", "bot.cli"}
+    assert not {"typing", "pathlib", "hashlib", "http.client", "ssl", "urllib.parse"} & set(ours)

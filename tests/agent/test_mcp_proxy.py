@@ -178,3 +178,46 @@ def test_a_server_that_cannot_start_is_one_clear_line(user):
     with broken.serving(broken.down) as (url, _):
         done = user.use(url).run("mcp", "proxy", "--", "no-such-server")
     assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (127, "", 1)
+
+
+ANSWERS_AS_TOLD = """
+import json, sys
+for line in sys.stdin:
+    message = json.loads(line)
+    answer = {"jsonrpc": "2.0", "id": message["id"], "result": message["params"]["answer"]}
+    print(json.dumps(answer), flush=True)
+"""
+WORKING = {"taskId": "t1", "status": "working"}
+
+
+@pytest.mark.parametrize(
+    ("created", "method", "last", "expected"),
+    [
+        ({"task": WORKING}, "tasks/get", {"taskId": "t1", "status": "failed"}, "failed"),
+        ({"task": WORKING}, "tasks/result", {"content": []}, "succeeded"),
+        ({"task": WORKING}, "tasks/result", {"isError": True}, "failed"),
+        (
+            {"resultType": "task", **WORKING},
+            "tasks/get",
+            {"taskId": "t1", "status": "completed", "result": {"isError": True}},
+            "failed",
+        ),
+    ],
+)
+async def test_a_call_that_runs_as_a_task_reports_the_tasks_own_outcome(
+    agent, nodgate, created, method, last, expected
+):
+    proxy = agent.start("mcp", "proxy", "--", sys.executable, "-c", ANSWERS_AS_TOLD)
+
+    def send(number, method, **params):
+        message = {"jsonrpc": "2.0", "id": number, "method": method, "params": params}
+        print(json.dumps(message), file=proxy.stdin, flush=True)
+
+    send(1, "tools/call", name="send_note", answer=created)
+    await nodgate.decide(request := await pending(nodgate))
+    await line(proxy.stdout)
+    send(2, "tasks/get", taskId="t1", answer=WORKING)
+    await line(proxy.stdout)
+    assert "outcome" not in (await nodgate.get(request))["consumption"]
+    send(3, method, taskId="t1", answer=last)
+    assert await outcome(nodgate, request) == expected

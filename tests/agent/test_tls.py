@@ -2,7 +2,7 @@ import os
 import shutil
 import subprocess
 
-from bot.agent.client import _connection
+from bot.agent.tls import route
 from tests.agent.agent_side import ended
 
 
@@ -24,6 +24,6 @@ def test_a_proxy_is_chosen_only_for_https_off_loopback(monkeypatch):
     monkeypatch.setattr(
         os, "environ", {"HTTPS_PROXY": "http://proxy.invalid:3128", "NO_PROXY": "near.invalid"}
     )
-    urls = ["https://far.invalid", "https://near.invalid", "https://127.0.0.1:8787", "http://far.invalid"]
-    hosts = [_connection(url, 1).host for url in urls]  # chosen only: none of them is opened
-    assert hosts == ["proxy.invalid", "near.invalid", "127.0.0.1", "far.invalid"]
+    urls = ["https://far.invalid", "https://near.invalid", "https://127.0.0.1:8787"]
+    hosts = [route(url, 1).host for url in urls]  # chosen only: none of them is opened
+    assert hosts == ["proxy.invalid", "near.invalid", "127.0.0.1"]

@@ -1,133 +1,288 @@
+# ruff: noqa: RUF012
 """What each coding agent sends to a hook, what it understands in return, and where it keeps its hooks."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from __future__ import annotations
 
-from bot.agent.verbatim_json import Json
+import os
+
+from bot.agent.hooks.state import read_json
+from bot.agent.verbatim_json import Json, dig
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
 
 MARGIN = 10  # seconds of a runtime's timeout that are kept for starting up and answering
 SHORTEST_TIMEOUT = MARGIN + 1
 
-
-class Event(NamedTuple):
-    """A moment at which the hook is run. To every event, `{}` means "no objection"."""
-
-    deny: Callable[[str], Json]  # given the reason
-    allow: Callable[[Json], Json] = lambda _call: {}  # also skips the runtime's own prompt, where it can
-    is_prompt: bool = False  # the runtime is about to ask at its terminal
+# What a runtime tells us of without asking for a decision.
+TURN_STARTED, CALL_ENDED, TURN_ENDED = "turn started", "call ended", "turn ended"
 
 
-class Runtime(NamedTuple):
-    events: dict[str, Event]  # the first is assumed where the input names none
-    fields: dict[str, str]  # for each of our names, the input's dotted paths: the first with a value counts
-    default_timeout: int  # seconds that the runtime gives a hook whose settings name none
-    settings: str  # its settings file, under the user's home
-    handler: Json  # our entry's fixed keys
-    next_step: str
-    folder_variable: str = ""  # moves the folder of the settings file
-    project_settings: str = ""
-    file_defaults: Json = {}  # noqa: RUF012
-    grouped: bool = True  # entries stand in groups: [{"hooks": [entry]}]
-    ticks_per_second: int = 1
-    longest_timeout: int = 24 * 3600
-    shell_tool: str = ""  # what to call a shell command that arrives without a tool's name
+class Event:
+    """A moment at which the runtime asks for a decision. To every event, `{}` means "no objection"."""
+
+    def __init__(
+        self,
+        deny: Callable[[str], Json],  # given the reason
+        allow: Callable[[Json], Json] = lambda _input: {},  # also skips the runtime's prompt, where it can
+        ask: Callable[[str], Json] | None = None,  # has the terminal prompt, with this reason
+        is_prompt: bool = False,  # the runtime is about to ask at its terminal
+    ) -> None:
+        self.deny, self.allow, self.ask, self.is_prompt = deny, allow, ask, is_prompt
+
+
+class Runtime:
+    name: str
+    title: str
+    events: Mapping[str, Event]  # the first is assumed where the input names none
+    notices: Mapping[str, str] = {}  # the events that need no decision, and what each one means
     foreign_events: tuple[str, ...] = ()  # from another runtime that reads this one's settings
+    # For each of our names, the input's dotted paths. The first that has a value counts.
+    fields: Mapping[str, str] = {"tool": "tool_name", "session_id": "session_id", "cwd": "cwd"}
+    shell_tool = ""  # what to call a shell command that arrives without a tool's name
+    question_tool = ""
+    default_timeout = 600  # seconds that the runtime gives a hook whose settings name none
+    longest_timeout = 24 * 3600
+    # Whether the user's own ask rules still make it prompt after our `allow`.
+    keeps_ask_rules = True
+
+    folder: str  # where it keeps its settings, under the user's home
+    folder_variable = ""  # names that folder
+    home_variable = ""  # names the folder above it
+    settings: str  # the file in that folder that holds our hook
+    guarded: tuple[str, ...] = ()  # what else in that folder can switch the hook off
+    project_settings = ""
+
+    @property
+    def relays_prompts(self) -> bool:
+        return any(event.is_prompt for event in self.events.values())
+
+    @property
+    def has_desk(self) -> bool:
+        """Whether its terminal can prompt while a hook waits, so that either may answer first."""
+        return any(event.ask for event in self.events.values())
+
+    def settings_folder(self) -> str:
+        if named := os.environ.get(self.folder_variable):
+            return os.path.abspath(os.path.expanduser(named))
+        home = os.environ.get(self.home_variable) or "~"
+        return os.path.abspath(os.path.expanduser(os.path.join(home, self.folder)))
+
+    def project(self, payload: Json) -> str:
+        """The project's root, where the runtime knows one apart from the current folder."""
+        return first_text(payload, "project workspace_roots[]")
+
+    def has_terminal(self, payload: Json) -> bool:
+        """Whether it is certain that the runtime can put a prompt before a person."""
+        return False
+
+    def is_prompting(self) -> bool | None:
+        """Whether a prompt is on its screen now, if that can be told."""
+        return None
+
+    def succeeded(self, payload: Json) -> bool:
+        """How a call ended."""
+        return not payload.get("error")
+
+    def carry_on(self, instruction: str) -> Json | str:
+        """What makes a finished turn go on: an answer, or text to give with exit code 2."""
+        return {"decision": "block", "reason": instruction}
+
+
+def first_text(payload: Json, paths: str) -> str:
+    for path in paths.split():
+        value = dig(payload, *path.removesuffix("[]").split("."))
+        if path.endswith("[]") and isinstance(value, list) and len(value) == 1:  # of several, none is the one
+            value = value[0]
+        if isinstance(value, str) and value:
+            return value
+    return ""
 
 
 def _specific(event: str, **output: object) -> Json:
     return {"hookSpecificOutput": {"hookEventName": event, **output}}
 
 
-def _plan_input(call: Json) -> Json:
-    # Claude Code accepts the approval of a plan only together with the tool's input.
-    return {"updatedInput": call["arguments"]} if call["tool"] == "ExitPlanMode" else {}
+def _before(decision: str, why: str, **more: object) -> Json:
+    return _specific("PreToolUse", permissionDecision=decision, permissionDecisionReason=why, **more)
 
 
-PRE_TOOL_USE = Event(
-    deny=lambda why: _specific("PreToolUse", permissionDecision="deny", permissionDecisionReason=why),
-    allow=lambda call: _specific(
-        "PreToolUse",
-        permissionDecision="allow",
-        permissionDecisionReason="Approved in nodgate",
-        **_plan_input(call),
-    ),
-)
+def _updated_input(payload: Json) -> Json:
+    # Claude Code accepts an approved plan, or a question's answers, only together with the tool's input.
+    carried = payload.get("tool_name") in ("ExitPlanMode", ClaudeCode.question_tool)
+    return {"updatedInput": payload["tool_input"]} if carried else {}
+
+
+def _denial(why: str) -> Json:
+    return {"decision": "deny", "reason": why}
+
+
 PERMISSION_REQUEST = Event(
     deny=lambda why: _specific("PermissionRequest", decision={"behavior": "deny", "message": why}),
-    allow=lambda call: _specific("PermissionRequest", decision={"behavior": "allow", **_plan_input(call)}),
+    allow=lambda it: _specific("PermissionRequest", decision={"behavior": "allow", **_updated_input(it)}),
     is_prompt=True,
 )
-CURSOR_EVENT = Event(
-    deny=lambda why: {"permission": "deny", "user_message": why, "agent_message": why},
-    allow=lambda _call: {"permission": "allow"},
-)
-FIELDS = {"tool": "tool_name", "session_id": "session_id", "cwd": "cwd"}
-
-RUNTIMES = {
-    "claude-code": Runtime(
-        events={"PreToolUse": PRE_TOOL_USE, "PermissionRequest": PERMISSION_REQUEST},
-        foreign_events=("preToolUse",),  # Cursor's, which has a hook of its own
-        fields={**FIELDS, "turn_id": "prompt_id", "subagent": "agent_type"},
-        default_timeout=600,
-        settings=".claude/settings.json",
-        folder_variable="CLAUDE_CONFIG_DIR",
-        project_settings=".claude/settings.local.json",
-        handler={"type": "command", "onFailure": "block"},
-        next_step="Restart Claude Code.",
-    ),
-    "codex": Runtime(
-        # Codex takes an `allow` before the call for a hook's error.
-        events={"PreToolUse": Event(deny=PRE_TOOL_USE.deny), "PermissionRequest": PERMISSION_REQUEST},
-        fields={**FIELDS, "turn_id": "turn_id", "subagent": "agent_type"},
-        default_timeout=600,
-        settings=".codex/hooks.json",
-        folder_variable="CODEX_HOME",
-        project_settings=".codex/hooks.json",
-        handler={"type": "command"},
-        next_step="Codex skips a new hook until you trust it: start Codex and type /hooks.",
-    ),
-    "gemini": Runtime(
-        events={
-            "BeforeTool": Event(
-                deny=lambda why: {"decision": "deny", "reason": why},
-                allow=lambda _call: {"decision": "allow"},
-            )
-        },
-        fields={**FIELDS, "tool": "mcp_context.tool_name tool_name", "server": "mcp_context.server_name"},
-        default_timeout=60,
-        settings=".gemini/settings.json",
-        project_settings=".gemini/settings.json",
-        handler={"name": "nodgate", "type": "command"},
-        ticks_per_second=1000,
-        next_step="Restart Gemini CLI.",
-    ),
-    "cursor": Runtime(
-        events={"beforeShellExecution": CURSOR_EVENT, "beforeMCPExecution": CURSOR_EVENT},
-        fields={
-            **FIELDS,
-            "server": "mcp_server_name",
-            "session_id": "conversation_id",
-            "turn_id": "generation_id",
-            "cwd": "cwd workspace_roots[]",
-        },
-        shell_tool="Shell",
-        default_timeout=30,
-        settings=".cursor/hooks.json",
-        project_settings=".cursor/hooks.json",
-        file_defaults={"version": 1},
-        handler={"failClosed": True},
-        grouped=False,
-        next_step="Restart Cursor. Its shell commands and MCP calls are gated; its own file edits are not.",
-    ),
-    "hermes": Runtime(
-        events={"pre_tool_call": Event(deny=lambda why: {"action": "block", "message": why})},
-        fields={**FIELDS, "turn_id": "extra.turn_id"},
-        default_timeout=60,
-        longest_timeout=300,
-        settings=".hermes/config.yaml",
-        folder_variable="HERMES_HOME",
-        handler={"fail_closed": True},
-        grouped=False,
-        next_step="Hermes skips a new hook until you consent: start it once with --accept-hooks.",
-    ),
+CLAUDE_FIELDS = {
+    **Runtime.fields,
+    "call_id": "tool_use_id",
+    "subagent": "agent_type",
+    "task": "prompt",
+    "last_words": "last_assistant_message",
 }
+
+
+class ClaudeCode(Runtime):
+    name, title = "claude-code", "Claude Code"
+    events = {
+        "PreToolUse": Event(
+            deny=lambda why: _before("deny", why),
+            allow=lambda payload: _before("allow", "Approved in nodgate", **_updated_input(payload)),
+            ask=lambda why: _before("ask", why),
+        ),
+        "PermissionRequest": PERMISSION_REQUEST,
+    }
+    notices = {
+        "UserPromptSubmit": TURN_STARTED,
+        "PostToolUse": CALL_ENDED,
+        "PostToolUseFailure": CALL_ENDED,
+        "Stop": TURN_ENDED,
+    }
+    # Cursor's names. It has a hook of its own.
+    foreign_events = ("preToolUse", "postToolUse", "postToolUseFailure", "beforeSubmitPrompt", "stop")
+    fields = {**CLAUDE_FIELDS, "turn_id": "prompt_id"}
+    question_tool = "AskUserQuestion"
+    folder, folder_variable, settings = ".claude", "CLAUDE_CONFIG_DIR", "settings.json"
+    guarded = ("settings.local.json", ".claude.json", "hooks", "plugins")
+    project_settings = ".claude/settings.local.json"
+
+    def project(self, payload: Json) -> str:
+        return os.environ.get("CLAUDE_PROJECT_DIR", "")
+
+    def has_terminal(self, payload: Json) -> bool:
+        attended = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "1"
+        return attended and payload.get("permission_mode") != "dontAsk"
+
+    def is_prompting(self) -> bool | None:
+        """A waiting hook is not told of a "yes" at the terminal, but the session's status file shows it."""
+        path = os.path.join(self.settings_folder(), "sessions", f"{os.environ.get('CLAUDE_PID')}.json")
+        status = read_json(path).get("status")
+        return status == "waiting" if status else None
+
+    def succeeded(self, payload: Json) -> bool:
+        return payload.get("hook_event_name") == "PostToolUse"
+
+    def carry_on(self, instruction: str) -> str:
+        return instruction  # the hook runs in the background, and exit code 2 wakes the agent
+
+
+class Codex(Runtime):
+    name, title = "codex", "Codex"
+    # Before a call, Codex takes `allow` and `ask` for a hook's error. After one, it does not say how it went.
+    events = {
+        "PreToolUse": Event(deny=lambda why: _before("deny", why)),
+        "PermissionRequest": PERMISSION_REQUEST,
+    }
+    notices = {"UserPromptSubmit": TURN_STARTED, "Stop": TURN_ENDED}
+    fields = {**CLAUDE_FIELDS, "turn_id": "turn_id"}
+    folder, folder_variable, settings = ".codex", "CODEX_HOME", "hooks.json"
+    guarded = ("config.toml", "rules", "plugins")
+    project_settings = ".codex/hooks.json"
+
+    def has_terminal(self, payload: Json) -> bool:
+        return payload.get("permission_mode") == "default"  # `codex exec` never prompts, and says so here
+
+
+class Gemini(Runtime):
+    name, title = "gemini", "Gemini CLI"
+    events = {"BeforeTool": Event(deny=_denial, allow=lambda _input: {"decision": "allow"})}
+    notices = {"BeforeAgent": TURN_STARTED, "AfterTool": CALL_ENDED, "AfterAgent": TURN_ENDED}
+    fields = {
+        **Runtime.fields,
+        "tool": "mcp_context.tool_name tool_name",
+        "server": "mcp_context.server_name",
+        "task": "prompt",
+        "last_words": "prompt_response",
+    }
+    default_timeout = 60
+    folder, home_variable, settings = ".gemini", "GEMINI_CLI_HOME", "settings.json"
+    guarded = ("trustedFolders.json", "extensions", "policies")
+    project_settings = ".gemini/settings.json"
+
+    def succeeded(self, payload: Json) -> bool:
+        exited_badly = "\nExit Code: " in str(dig(payload, "tool_response", "llmContent"))
+        is_command = payload.get("tool_name") == "run_shell_command"
+        return not (dig(payload, "tool_response", "error") or (is_command and exited_badly))
+
+
+class Cursor(Runtime):
+    name, title = "cursor", "Cursor"
+    events = dict.fromkeys(
+        ("beforeShellExecution", "beforeMCPExecution"),
+        Event(
+            deny=lambda why: {"permission": "deny", "user_message": why, "agent_message": why},
+            allow=lambda _input: {"permission": "allow"},
+        ),
+    )
+    fields = {
+        **Runtime.fields,
+        "server": "mcp_server_name",
+        "session_id": "conversation_id",
+        "turn_id": "generation_id",
+        "cwd": "cwd workspace_roots[]",
+    }
+    shell_tool = "Shell"
+    default_timeout = 30
+    keeps_ask_rules = False
+    folder, settings, project_settings = ".cursor", "hooks.json", ".cursor/hooks.json"
+
+
+class Hermes(Runtime):
+    name, title = "hermes", "Hermes"
+    events = {"pre_tool_call": Event(deny=lambda why: {"action": "block", "message": why})}
+    notices = {"pre_llm_call": TURN_STARTED, "post_tool_call": CALL_ENDED, "post_llm_call": TURN_ENDED}
+    fields = {
+        **Runtime.fields,
+        "turn_id": "extra.turn_id",
+        "call_id": "extra.tool_call_id",
+        "task": "extra.user_message",
+        "last_words": "extra.assistant_response",
+    }
+    default_timeout, longest_timeout = 60, 300
+    folder, folder_variable, settings = ".hermes", "HERMES_HOME", "config.yaml"
+    guarded = ("shell-hooks-allowlist.json", ".env", "plugins")
+
+    def succeeded(self, payload: Json) -> bool:
+        return bool(dig(payload, "extra", "status") == "ok")
+
+
+class OpenClaw(Runtime):
+    name, title = "openclaw", "OpenClaw"
+    events = {"before_tool_call": Event(deny=_denial)}
+    notices = {"after_tool_call": CALL_ENDED}
+    fields = {**CLAUDE_FIELDS, "turn_id": "turn_id"}
+    longest_timeout = 600
+    folder, folder_variable, home_variable = ".openclaw", "OPENCLAW_STATE_DIR", "OPENCLAW_HOME"
+    settings = "extensions/nodgate/index.js"
+    guarded = ("openclaw.json", "extensions")
+
+
+class OpenCode(Runtime):
+    name, title = "opencode", "OpenCode"
+    events = {"tool.execute.before": Event(deny=_denial)}
+    notices = {"chat.message": TURN_STARTED, "tool.execute.after": CALL_ENDED, "session.idle": TURN_ENDED}
+    fields = {**CLAUDE_FIELDS, "turn_id": "turn_id"}
+    folder, folder_variable, settings = ".config/opencode", "OPENCODE_CONFIG_DIR", "plugins/nodgate.js"
+    guarded = ("opencode.json", "opencode.jsonc", "plugins")
+    project_settings = ".opencode/plugins/nodgate.js"
+
+    def settings_folder(self) -> str:
+        if os.environ.get("XDG_CONFIG_HOME") and not os.environ.get(self.folder_variable):
+            return os.path.join(os.environ["XDG_CONFIG_HOME"], "opencode")
+        return super().settings_folder()
+
+    def has_terminal(self, payload: Json) -> bool:
+        return payload.get("terminal") is True
+
+
+RUNTIMES = {kind.name: kind() for kind in (ClaudeCode, Codex, Gemini, Cursor, Hermes, OpenClaw, OpenCode)}

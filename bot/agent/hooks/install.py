@@ -1,174 +1,236 @@
-"""Adds our hook to a runtime's settings file, and takes it out again, leaving the rest as it is."""
+"""Adds our hook or plugin to a runtime, and takes it out again, leaving the rest as it is."""
 
-import io
 import json
 import os
 import re
 import shlex
 import shutil
-from collections.abc import Callable
-from difflib import SequenceMatcher
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
-from ruamel.yaml.util import load_yaml_guess_indent
 
 from bot.agent.credentials import SettingsError
-from bot.agent.hooks.formats import RUNTIMES, Runtime
-from bot.agent.verbatim_json import Json, dig, loads
+from bot.agent.hooks import state
+from bot.agent.hooks.document import Document
+from bot.agent.hooks.formats import RUNTIMES, TURN_ENDED, Runtime
+from bot.agent.verbatim_json import Json, dig
 
 OUR_COMMAND = re.compile(
     rf"""(^|[/\\\s'"])nodgate(\.exe)?['"]?\s(.*\s)?hook\s+({"|".join(RUNTIMES)})(\s|$)"""
 )
+PLUGIN_COMMAND = re.compile(r"^const COMMAND = (\[.*\]);$", re.M)
+# Hermes runs a hook without a shell, and lets the call run if that fails.
+BLOCK_ON_FAILURE = (
+    'answer=$("$0" "$@") || answer=\'{"action": "block", "message": "The nodgate hook could not run."}\'; '
+    'printf %s "$answer"'
+)
+OPENCLAW_FILES = {
+    "package.json": {"name": "nodgate", "type": "module", "openclaw": {"extensions": ["./index.js"]}},
+    "openclaw.plugin.json": {
+        "id": "nodgate",
+        "activation": {"onStartup": True},
+        "configSchema": {"type": "object", "additionalProperties": False},
+    },
+}
 
 
-def settings_file(name: str, project: bool) -> Path:
-    runtime = RUNTIMES[name]
-    if project:
-        if not runtime.project_settings:
-            raise SettingsError(f"{name} has no settings per project. Leave out --project.")
-        return Path.cwd() / runtime.project_settings
-    folder = os.environ.get(runtime.folder_variable)
-    return Path(folder, Path(runtime.settings).name) if folder else Path.home() / runtime.settings
+class Entry(NamedTuple):
+    """One of our handlers in a settings file."""
+
+    event: str
+    place: tuple[int, ...]  # its index in the event's list, and then in its group
+    handler: Json
 
 
-def install(name: str, path: Path, program: Path, timeout: int, env_file: Path | None) -> bool:
-    """Whether the file had to change. `timeout` is how long the runtime lets the hook run, in seconds."""
-    runtime = RUNTIMES[name]
-    words = [str(program), "hook", name, "--timeout", str(timeout)]
-    command = shlex.join([*words, "--env-file", str(env_file.absolute())] if env_file else words)
-
-    def add(settings: Json) -> None:
-        for key, value in runtime.file_defaults.items():
-            settings.setdefault(key, value)
-        hooks = settings["hooks"] = settings.get("hooks") or {}
-        for event in runtime.events:
-            handler = {**runtime.handler, "command": command, "timeout": timeout * runtime.ticks_per_second}
-            ours = {"hooks": [handler]} if runtime.grouped else handler
-            entries = hooks[event] = hooks.get(event) or []
-            if [entry for entry in entries if any(map(_is_ours, _handlers(entry)))] != [ours]:
-                _remove_ours(entries)
-                entries.append(ours)
-
-    return _edit(path, runtime, add)
+def settings_file(runtime: Runtime, project: bool) -> Path:
+    if not project:
+        return Path(runtime.settings_folder(), runtime.settings)
+    if not runtime.project_settings:
+        raise SettingsError(f"{runtime.name} has no settings per project. Leave out --project.")
+    return Path.cwd() / runtime.project_settings
 
 
-def uninstall(name: str, path: Path) -> bool:
+def is_plugin(runtime: Runtime) -> bool:
+    return runtime.settings.endswith(".js")
+
+
+def install(runtime: Runtime, path: Path, words: list[str], timeout: int) -> bool:
+    """Whether a file had to change. `words` start the hook, which may run for `timeout` seconds."""
+    with _explained(path):
+        empty = [] if is_plugin(runtime) else _empty_places(read(path))
+        changed = (_add_plugin if is_plugin(runtime) else _add_hooks)(runtime, path, words, timeout)
+    file = state.places_file(runtime.name)
+    places = state.read_json(file)
+    places.setdefault(str(path.absolute()), []).extend(empty)
+    state.write(file, places)
+    return changed
+
+
+def uninstall(runtime: Runtime, path: Path) -> bool:
     """Whether the hook was there."""
-
-    def remove(settings: Json) -> None:
-        hooks = settings.get("hooks") or {}
-        for event in RUNTIMES[name].events:
-            if _remove_ours(hooks.get(event) or []) and not hooks[event]:
-                del hooks[event]
-                if not hooks:
-                    del settings["hooks"]
-
-    return _edit(path, RUNTIMES[name], remove)
-
-
-def _is_ours(handler: object) -> bool:
-    return bool(OUR_COMMAND.search(str(dig(handler, "command"))))
-
-
-def _handlers(entry: object) -> list[Any]:
-    group = dig(entry, "hooks")
-    return group if isinstance(group, list) else [entry]
-
-
-def _remove_ours(entries: list[Any]) -> bool:
-    """In place, which keeps the comments of a YAML list. A group goes only if we leave it empty."""
-    removed = False
-    for index, entry in reversed(list(enumerate(entries))):
-        handlers = _handlers(entry)
-        for ours in list(filter(_is_ours, handlers)):
-            handlers.remove(ours)
-            removed = True
-            if not handlers:
-                del entries[index]
-    return removed
+    found, places = installed_words(runtime, path), state.read_json(state.places_file(runtime.name))
+    were_empty = places.pop(str(path.absolute()), None)
+    with _explained(path):
+        if found and is_plugin(runtime):
+            path.unlink()
+            if runtime.name == "openclaw":
+                for name in OPENCLAW_FILES:
+                    path.with_name(name).unlink(missing_ok=True)
+                with suppress(OSError):  # the user keeps something else there
+                    path.parent.rmdir()
+        elif found:
+            document = read(path)
+            for event in (*runtime.events, *runtime.notices):
+                _remove_ours(document, runtime, event, were_empty or [])
+            _save(path, document.text)
+    if were_empty is not None:
+        state.write(state.places_file(runtime.name), places)
+    return bool(found)
 
 
-def _edit(path: Path, runtime: Runtime, change: Callable[[Json], None]) -> bool:
+def installed_words(runtime: Runtime, path: Path) -> list[str]:
+    """The command with which this file starts our hook, from the program on. Empty if it has none."""
+    with _explained(path):
+        if is_plugin(runtime):
+            if path.exists() and not (found := PLUGIN_COMMAND.search(_text(path))):
+                raise ValueError("it is not nodgate's plugin")
+            return list(json.loads(found[1])) if path.exists() and found else []
+        for entry in entries(read(path), runtime):
+            words = shlex.split(entry.handler["command"])
+            first = next((n for n, word in enumerate(words) if Path(word).stem == "nodgate"), 0)
+            return words[first : words.index("||") if "||" in words else None]
+    return []
+
+
+def read(path: Path) -> Document:
+    return Document(_text(path), is_yaml=path.suffix in (".yaml", ".yml"))
+
+
+def entries(document: Document, runtime: Runtime) -> Iterator[Entry]:
+    if not isinstance(document.data, dict) or not isinstance(document.data.get("hooks"), dict | None):
+        raise ValueError("the settings, and `hooks` in them, must be objects")
+    for event in (*runtime.events, *runtime.notices):
+        if not isinstance(listed := document.get(("hooks", event)), list | None):
+            raise ValueError(f"`hooks.{event}` must be a list")
+        for index, item in enumerate(listed or []):
+            group = dig(item, "hooks")
+            handlers: list[tuple[tuple[int, ...], Json]]
+            handlers = [((index, n), it) for n, it in enumerate(group)] if isinstance(group, list) else []
+            for place, handler in handlers or [((index,), item)]:
+                if OUR_COMMAND.search(str(dig(handler, "command"))):
+                    yield Entry(event, place, handler)
+
+
+def _add_hooks(runtime: Runtime, path: Path, words: list[str], timeout: int) -> bool:
+    document = read(path)
+    before, found = document.text, list(entries(document, runtime))
+    if runtime.name == "cursor" and document.get(("version",)) is None:
+        document.put(("version",), 1)
+    for event in (*runtime.events, *runtime.notices):
+        ours = _entry(runtime, event, shlex.join(words), timeout)
+        if [document.get(("hooks", event, it.place[0])) for it in found if it.event == event] != [ours]:
+            _remove_ours(document, runtime, event, [])
+            document.append(("hooks", event), ours)
+    if document.text != before:
+        _save(path, document.text)
+    return document.text != before
+
+
+def _entry(runtime: Runtime, event: str, command: str, timeout: int) -> Json:
+    """If the hook cannot run, a call must be blocked, but an event that decides nothing must go on."""
+    decides = event in runtime.events
+    if runtime.name == "cursor":
+        return {"failClosed": True, "command": command, "timeout": timeout}
+    if runtime.name == "hermes":
+        guarded = {"fail_closed": True, "command": f"/bin/sh -c {shlex.quote(BLOCK_ON_FAILURE)} {command}"}
+        return {**(guarded if decides else {"command": command}), "timeout": timeout}
+    handler: Json = {"type": "command", "command": command, "timeout": timeout}
+    if runtime.name == "gemini":
+        handler["name"] = "nodgate"
+        handler["command"] += " || exit 2" if decides else " || exit 0"
+        handler["timeout"] *= 1000
+    elif decides:
+        handler["onFailure"] = "block"
+        handler["command"] += " || exit 2" if runtime.name == "codex" else ""
+    elif runtime.name == "claude-code":
+        handler["asyncRewake" if runtime.notices[event] == TURN_ENDED else "async"] = True
+    return {"hooks": [handler]}
+
+
+def _empty_places(document: Document) -> list[list[str]]:
+    hooks = dig(document.data, "hooks")
+    events = hooks.items() if isinstance(hooks, dict) else ()
+    return [["hooks"]] if hooks == {} else [["hooks", event] for event, listed in events if listed == []]
+
+
+def _remove_ours(document: Document, runtime: Runtime, event: str, were_empty: list[list[str]]) -> None:
+    """A group, a list or `hooks` itself goes too if that leaves it empty, unless we found it so."""
+    for entry in reversed([it for it in entries(document, runtime) if it.event == event]):
+        path: tuple[str | int, ...] = ("hooks", event, entry.place[0])
+        if len(entry.place) > 1 and len(document.get((*path, "hooks"))) > 1:
+            path = (*path, "hooks", entry.place[1])
+        while path[:-1] and len(document.get(path[:-1])) == 1 and list(path[:-1]) not in were_empty:
+            path = path[:-1]
+        document.remove(path)
+
+
+def _add_plugin(runtime: Runtime, path: Path, words: list[str], timeout: int) -> bool:
+    installed_words(runtime, path)  # which refuses to overwrite another's file
+    parts = [
+        (files(__package__) / "plugins" / f"{name}.js").read_text("utf-8") for name in ("hook", runtime.name)
+    ]
+    head = (
+        f"// Written by `nodgate hook install {runtime.name}`.\n"
+        f"const COMMAND = {json.dumps(words)};\nconst TIMEOUT_MS = {timeout * 1000};\n\n"
+    )
+    wanted = {path: head + "\n".join(parts)}
+    if runtime.name == "openclaw":
+        wanted |= {
+            path.with_name(name): json.dumps(it, indent=2) + "\n" for name, it in OPENCLAW_FILES.items()
+        }
+    changed = {file: text for file, text in wanted.items() if _text(file) != text}
+    for file, text in changed.items():
+        _save(file, text)
+    return bool(changed)
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
     try:
-        target = path.resolve()  # a link into someone's dotfiles stays a link
-        text = target.read_text(encoding="utf-8-sig") if target.exists() else ""
-        settings, render = _parse_yaml(text) if runtime.settings.endswith(".yaml") else _parse_json(text)
-        _check_shape(settings, runtime)
-        before = render()
-        change(settings)
-        if (after := render()) == before:
-            return False
-        _replace(target, after)
+        yield
     except OSError as error:
         raise SettingsError(f"Cannot change {path}: {error.strerror}.") from None
     except (ValueError, YAMLError) as error:
         raise SettingsError(f"{path} was left as it is: {_problem(error)}. Mend it and try again.") from None
-    return True
 
 
 def _problem(error: Exception) -> str:
     """Without quoting the file, which may hold keys."""
     if isinstance(error, json.JSONDecodeError):
-        return f"line {error.lineno} is not plain JSON (a comment or a spare comma?)"
+        return f"line {error.lineno} is not valid JSON (a spare comma?)"
     if isinstance(error, YAMLError):
         mark = getattr(error, "problem_mark", None)
-        return f"line {mark.line + 1} is not valid YAML" if mark else "it is not valid YAML"
+        return f"line {mark.line + 1} cannot be read" if mark else "it cannot be read"
     return "it is not UTF-8" if isinstance(error, UnicodeError) else str(error)
 
 
-def _check_shape(settings: object, runtime: Runtime) -> None:
-    if not isinstance(settings, dict) or not isinstance(settings.get("hooks") or {}, dict):
-        raise ValueError("the settings, and `hooks` in them, must be objects")
-    for event in runtime.events:
-        if not isinstance(dig(settings, "hooks", event) or [], list):
-            raise ValueError(f"`hooks.{event}` must be a list")
+def _text(path: Path) -> str:
+    return path.read_bytes().decode("utf-8-sig") if path.exists() else ""
 
 
-def _parse_json(text: str) -> tuple[Any, Callable[[], str]]:
-    settings = loads(text) if text.strip() else {}
-    indent = re.search(r"^[ \t]+(?=\S)", text, re.MULTILINE)
-    return (
-        settings,
-        lambda: json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n",
-    )
-
-
-def _parse_yaml(text: str) -> tuple[Any, Callable[[], str]]:
-    yaml = YAML()
-    yaml.preserve_quotes, yaml.width = True, 2**16
-    loaded, _, dash = load_yaml_guess_indent(text, yaml=yaml)
-    nested_key = re.search(r"^[^\s#-].*:\n( +)\w", text, re.MULTILINE)
-    yaml.indent(mapping=len(nested_key[1]) if nested_key else 2, sequence=(dash or 0) + 2, offset=dash or 0)
-    settings = {} if loaded is None else loaded
-
-    def render() -> str:
-        out = io.StringIO()
-        yaml.dump(settings, out)
-        return _with_comments_of(text, out.getvalue() if settings else "")
-
-    return settings, render
-
-
-def _with_comments_of(original: str, edited: str) -> str:
-    """The parser ties a comment to the line above it, and drops the comment when that line goes."""
-    old, new = original.splitlines(), edited.splitlines()
-    kept, lines = {line.strip() for line in new}, []
-    for _, old_start, old_end, start, end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
-        comments = [line for line in old[old_start:old_end] if line.lstrip().startswith("#")]
-        lines += [line for line in comments if line.strip() not in kept] + new[start:end]
-    return "".join(f"{line}\n" for line in lines)
-
-
-def _replace(path: Path, text: str) -> None:
+def _save(path: Path, text: str) -> None:
     """All at once: a runtime that read half a file would run without its hooks."""
+    path = path.resolve()  # a link into someone's dotfiles stays a link
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}")
+    marked = path.exists() and path.read_bytes().startswith("\ufeff".encode())
     try:
         draft.touch(mode=0o600)
-        draft.write_text(text, encoding="utf-8")
+        draft.write_bytes(text.encode("utf-8-sig" if marked else "utf-8"))
         if path.exists():
             shutil.copymode(path, draft)
         draft.replace(path)

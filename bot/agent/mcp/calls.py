@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bot.agent.client import new_key
+from bot.agent.hooks import receipts
 from bot.agent.verbatim_json import Json, dig, fingerprint
 
 
@@ -31,13 +32,18 @@ class Calls:
         tool, arguments = dig(params, "name"), dig(params, "arguments")
         if not (isinstance(tool, str) and tool and isinstance(arguments, dict | None)):
             raise ValueError("tools/call takes a `name` and an object of `arguments`")
-        return {
+        call: Json = {
             "server": self._given_name or f"{self._own_name}-{self._launch}",
             "tool": tool,
             "arguments": arguments or {},
             "context": self._context | _claims(self._annotations.get(tool)),
             **self._options,
         }
+        if isinstance(call_id := dig(params, "_meta", "claudecode/toolUseId"), str) and call_id:
+            call["context"]["call_id"] = call_id[:256]
+        if proof := receipts.spent_on(call):  # a hook in front of us has had this call approved
+            call["context"]["approved_as"] = proof
+        return call
 
 
 def _claims(annotations: object) -> Json:

@@ -1,6 +1,7 @@
 """`nodgate mcp proxy`: runs an MCP server behind the relay, and ends both together."""
 
 import io
+import shutil
 import subprocess
 import threading
 from collections.abc import Callable, Sequence
@@ -20,8 +21,9 @@ EXIT_WAIT = 2  # seconds for each step of shutting down
 def proxy(client: Client, argv: Sequence[str], calls: Calls) -> int:
     """Serve until either side ends, and return the server's exit code."""
     try:
+        program = shutil.which(argv[0]) or argv[0]  # on Windows, only this finds `npx.cmd` for `npx`
         server = subprocess.Popen(
-            argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=child_environment()
+            [program, *argv[1:]], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=child_environment()
         )
     except OSError as error:
         return launch_failure(argv[0], error)

@@ -52,9 +52,9 @@ class Relay:
         self._to_client, self._to_server = to_client, to_server
         self._held: dict[object, ApprovalRequest] = {}  # by JSON-RPC id; whoever pops a call settles it
         self._sent: dict[object, tuple[str, ApprovalRequest | None]] = {}  # the method, and a call's approval
-        self._unfinished: dict[
-            str, tuple[ApprovalRequest, float]
-        ] = {}  # approved calls that asked for more input
+        # Approved calls that asked for more input, and those that the server runs as tasks, by the task's id.
+        self._unfinished: dict[str, tuple[ApprovalRequest, float]] = {}
+        self._tasks: dict[object, ApprovalRequest] = {}
         self._errands: set[threading.Thread] = set()
 
     def from_client(self, line: bytes) -> None:
@@ -77,6 +77,8 @@ class Relay:
             self._refuse(id_, INVALID_REQUEST, "A request needs an id that is not in use")
         elif method == "tools/call":
             self._call(message)
+        elif method == "tasks/result":
+            self._forward(message, self._tasks.get(str(dig(message, "params", "taskId"))))
         else:
             self._forward(message)
 
@@ -86,8 +88,14 @@ class Relay:
             if _is_id(id_ := dig(message, "id")) and "method" not in message:
                 method, approval = self._sent.pop(id_, ("", None))
                 self._calls.learn(method, message.get("result"))
-                if approval:
+                if method == "tasks/result":
+                    self._task_fetched(approval, message.get("result"))
+                elif approval:
                     self._answered(approval, message.get("result"))
+                elif method.startswith("tasks/"):
+                    self._task_changed(message.get("result"))
+            elif str(dig(message, "method")).startswith("notifications/tasks"):
+                self._task_changed(message.get("params"))
         self._to_client.write(line)
 
     def close(self) -> None:
@@ -170,8 +178,22 @@ class Relay:
                 approval,
                 time.monotonic() + CONTINUE_WITHIN,
             )
+        elif task := dig(result, "task") or (result if dig(result, "resultType") == "task" else None):
+            self._tasks[str(dig(task, "taskId"))] = approval  # it has only been started
+            self._task_changed(task)
         else:
             self._errand(approval.report, result is not None and not dig(result, "isError"))
+
+    def _task_changed(self, task: object) -> None:
+        status = dig(task, "status")
+        ended = status in ("completed", "failed", "cancelled")
+        if ended and (approval := self._tasks.pop(str(dig(task, "taskId")), None)):
+            self._errand(approval.report, status == "completed" and not dig(task, "result", "isError"))
+
+    def _task_fetched(self, approval: ApprovalRequest | None, result: object) -> None:
+        for task_id in [id_ for id_, it in self._tasks.items() if it is approval]:
+            status = "failed" if result is None else "completed"
+            self._task_changed({"taskId": task_id, "status": status, "result": result})
 
     def _errand(self, work: Callable[..., None], *arguments: object) -> None:
         def attempt() -> None:

@@ -11,7 +11,7 @@ from bot.config.settings import Settings
 from bot.ops import health
 from bot.risk.masking import Masker
 from bot.setup import servers
-from bot.setup.doctor import chats, files, receivers
+from bot.setup.doctor import chats, files, hooks, receivers
 from bot.setup.doctor.findings import Finding
 from storage import messages, webhooks
 from storage.engine.database import Database
@@ -42,6 +42,7 @@ def examine(settings: Settings, ask_passphrase: Callable[[], str] | None) -> Ite
     except (Unavailable, OSError) as error:
         fix = "Check NODGATE_DATABASE_URL and that it is up, or restore a backup."
         yield Finding("fault", "Database", f"{str(error).rstrip('.')}. {fix}")
+    yield from hooks.check()
     if config:
         yield from asyncio.run(receivers.check(config))
 

@@ -1,0 +1,178 @@
+"""Decides a tool call: before it runs, and again if the runtime would prompt for it."""
+
+from collections.abc import Callable
+
+from bot.agent.approval import PARTING, ApprovalRequest
+from bot.agent.client import TIMEOUT, ServerError, Unreachable
+from bot.agent.credentials import SettingsError
+from bot.agent.hooks import receipts, state
+from bot.agent.hooks.formats import Event
+from bot.agent.hooks.invocation import Invocation
+from bot.agent.hooks.submission import protected
+from bot.agent.hooks.waiting import GLANCE, POLL, AnsweredAtTerminal, Watch
+from bot.agent.interrupts import Interrupted
+from bot.agent.verbatim_json import Json, dig, fingerprint
+
+# A person saw this call, or chose to allow its kind. Only that may answer the runtime's own prompt.
+CHOSEN = ("person", "grant", "rule")
+# These skip the runtime's default prompt, but must leave the user's own ask rules in force.
+BROAD = ("approve_all", "mode", "trust")
+DESK_PATIENCE = 2.0  # seconds for the server to answer in, where the terminal can stand in for it
+
+
+def before(hook: Invocation, event: Event, call: Json) -> Json:
+    state.touch(state.heard_file(hook.runtime.name))
+    ask = event.ask if hook.has_terminal else None
+    approval = _request(hook, call, desk=bool(ask))
+    try:
+        _submit(hook, approval, DESK_PATIENCE if ask and hook.desk else TIMEOUT)
+    except Unreachable:
+        if ask and hook.desk:
+            return ask("nodgate's server is not answering, so this call has not been judged.")
+        raise
+    if ask and _desk_may_answer(approval):
+        receipts.leave(approval, for_prompt=True)
+        return ask(_reason(hook, approval))
+    try:
+        key = _settle(hook, approval, Watch(), POLL)
+    finally:
+        approval.withdraw()
+    if approval.status != "approved":
+        return event.deny(approval.ending)
+    if key or hook.runtime.relays_prompts:
+        receipts.leave(approval, for_prompt=hook.runtime.relays_prompts, key=key)
+    if approval.cause in CHOSEN or (approval.cause in BROAD and hook.runtime.keeps_ask_rules):
+        return event.allow(hook.payload)
+    return {}
+
+
+def at_prompt(hook: Invocation, event: Event, call: Json) -> Json:
+    """The runtime is asking at its terminal, or would refuse for want of one. Carry that to the approvers."""
+    shows_prompt = hook.has_terminal and hook.runtime.has_desk
+    try:
+        approval = receipts.take(hook.client, call, TIMEOUT / 2)
+        if approval:
+            _wait_at_prompt(hook, approval, shows_prompt)
+        if not approval or (approval.status == "approved" and approval.cause not in CHOSEN):
+            call_id = dig(approval and approval.submission, "context", "call_id")
+            more = {"prompt": True, "ask": True, **({"call_id": call_id} if call_id else {})}
+            approval = _request(hook, {**call, "context": call["context"] | more}, desk=shows_prompt)
+            _submit(hook, approval, TIMEOUT)
+            _wait_at_prompt(hook, approval, shows_prompt)
+    except AnsweredAtTerminal:
+        return {}
+    except Unreachable:
+        if hook.desk:
+            return {}
+        raise
+    if approval.status == "approved" and approval.cause in CHOSEN:
+        return event.allow(hook.payload)
+    # nodgate had allowed a call that only the runtime asks about, so its prompt may as well stay.
+    unanswered = approval.status == "expired" and dig(approval.submission, "context", "prompt")
+    if approval.cause == "desk" or (unanswered and hook.desk):
+        return {}
+    return event.deny(
+        "nodgate: nobody approved this call." if approval.status == "approved" else approval.ending
+    )
+
+
+def ended(hook: Invocation, call: Json) -> None:
+    """Reports how a call went. If its request still waits, then the terminal allowed it."""
+    asked = {str(it.get("id")): it for it in receipts.take_all(call) if it.get("asked")}
+    for approval in filter(None, [receipts.fetch(hook.client, it, PARTING) for it in asked.values()]):
+        if approval.reply.body.get("consumption"):
+            approval.report(hook.runtime.succeeded(hook.payload))
+        elif hook.has_terminal:
+            _answered_at_desk(hook, approval, "allowed")
+
+
+def note_answer(details: Json) -> None:
+    """Whoever answers in a chat is taken to be away from the desk."""
+    doors = [dig(event, "data", "via") for event in details.get("events", [])]
+    if any(door not in (None, "inbox", "api", "home") for door in doors):
+        state.touch(state.away_file())
+
+
+def _request(hook: Invocation, call: Json, *, desk: bool) -> ApprovalRequest:
+    context = {**call["context"], "heartbeat": True, "protected": protected(hook.runtime, hook.env_file)}
+    if desk:
+        context["desk"] = "away" if state.written_at(state.away_file()) else "present"
+    return ApprovalRequest(hook.client, {**call, "context": context, "timeout": f"{hook.seconds_left}s"})
+
+
+def _submit(hook: Invocation, approval: ApprovalRequest, patience: float) -> None:
+    try:
+        approval.submit(min(patience, hook.seconds_left + 1))
+    except Interrupted:
+        approval.withdraw()
+        raise
+    seconds = approval.reply.headers.get("nodgate-desk", "")
+    if not seconds.isdecimal():
+        state.remove(hook.desk_file)
+    elif int(seconds) != state.read_json(hook.desk_file).get("seconds"):
+        state.write(hook.desk_file, {"seconds": int(seconds)})
+
+
+def _desk_may_answer(approval: ApprovalRequest) -> bool:
+    return approval.status == "pending" and approval.reply.headers.get("nodgate-desk-may-answer") == "true"
+
+
+def _reason(hook: Invocation, approval: ApprovalRequest) -> str:
+    """What the terminal's prompt says."""
+    details = _details(hook, approval)
+    why = "; ".join(map(str, details.get("reasons", [])[:3])) or details.get("why", "it needs approval")
+    text = f"nodgate #{approval.number}, {details.get('risk', 'unknown')} risk: {why}"
+    return "".join(char if char.isprintable() else " " for char in text)
+
+
+def _details(hook: Invocation, approval: ApprovalRequest) -> Json:
+    try:
+        return hook.client.send("GET", f"{approval.path}/details?include=events", patience=PARTING).body
+    except ServerError:
+        return {}
+
+
+def _settle(hook: Invocation, approval: ApprovalRequest, watch: Callable[[object], None], poll: int) -> str:
+    """Waits for the decision, and spends an approval that was waited for. Gives the key that spent it."""
+    approval.wait(watch, poll=poll, limit=hook.seconds_left + 1)
+    while approval.cause == "gone" and hook.seconds_left > 1:  # this machine slept, and the server did not
+        approval.renew(f"{hook.seconds_left}s")
+        approval.wait(watch, poll=poll, limit=hook.seconds_left + 1)
+    key = ""
+    # Nobody else holds an approval that came with the first answer, so it is spared a second exchange.
+    if approval.status == "approved" and (approval.waited or approval.cause == "person"):
+        key = fingerprint([hook.client.token, approval.id])  # the same in a second hook on this call
+        approval.spend(min(TIMEOUT, hook.seconds_left + 3), key)
+    if approval.cause == "person" and hook.runtime.notices:
+        note_answer(_details(hook, approval))
+    return key
+
+
+def _wait_at_prompt(hook: Invocation, approval: ApprovalRequest, shows_prompt: bool) -> None:
+    if approval.status == "pending":
+        receipts.leave(approval, for_prompt=False)  # so that the end of the call can withdraw the card
+    runtime_watch, held_by_us = Watch(hook.runtime), not dig(approval.submission, "context", "prompt")
+
+    def watch(_outage: object) -> None:
+        runtime_watch()
+        if held_by_us and not _desk_may_answer(approval):  # only a denial takes the prompt off the screen
+            raise SettingsError("The terminal may no longer answer this call. Make the call again.")
+
+    try:
+        key = _settle(hook, approval, watch, GLANCE if shows_prompt else POLL)
+    except (AnsweredAtTerminal, Interrupted) as error:
+        if shows_prompt:  # Claude Code stops the hook at a "no", and only closes its prompt at a "yes"
+            _answered_at_desk(hook, approval, "refused" if isinstance(error, Interrupted) else "allowed")
+        raise
+    finally:
+        approval.withdraw()
+    if key:
+        receipts.leave(approval, for_prompt=False, key=key)
+
+
+def _answered_at_desk(hook: Invocation, approval: ApprovalRequest, answer: str) -> None:
+    state.remove(state.away_file())
+    try:  # noqa: SIM105 (contextlib is slow to import)
+        approval.read(hook.client.send("POST", f"{approval.path}/desk", {"answer": answer}, patience=PARTING))
+    except ServerError:
+        pass  # the card closes by itself once nobody polls for it
