@@ -6,6 +6,7 @@ from typing import Any, Literal
 from msgspec import Struct, field
 
 Status = Literal["pending", "approved", "denied", "expired", "cancelled"]
+AnyStatus = Literal[Status, "answered"]  # only a question is answered
 Mode = Literal["auto", "manual", "plan", "execute"]
 
 LOOSENING: tuple[Mode, ...] = ("auto", "execute")
@@ -47,6 +48,8 @@ class Terms(Struct, frozen=True, omit_defaults=True):
     quorum: int = 1
     message: str | None = None
     choices: tuple[Choice, ...] = ()
+    multiple: bool = False  # a question takes several of its choices
+    text: bool = False  # a question takes a typed answer
     supersedes: int | None = None
     checked: str = ""  # the latest revision of the config under which it has been judged
     # Whether a grant or "Approve all" may be offered for it.
@@ -54,6 +57,9 @@ class Terms(Struct, frozen=True, omit_defaults=True):
     scopes: tuple[tuple[str, str], ...] = ()
     lasts: float = 0
     grants_on_approve: bool = False
+    desk: float | None = None  # if the terminal may answer it too, how long its cards are held back
+    heartbeat: bool = False  # its agent promised to keep polling
+    agent_gone: bool = False  # it was approved, but nobody was polling any more
 
 
 class Request(Struct):
@@ -74,7 +80,7 @@ class Request(Struct):
     terms: Terms
     created_at: float
     deadline_at: float
-    status: Status
+    status: AnyStatus
     cause: str
     votes: tuple[Vote, ...] = ()
     posted: bool = False  # whether any chat message is about it

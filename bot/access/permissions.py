@@ -14,24 +14,27 @@ class Approvers(NamedTuple):
 
 
 def approvers_of(config: Config, request: Request) -> Approvers:
+    """The quorum is the stored one, which `recheck` raises when the config does."""
+    return Approvers(_names(config, request), request.terms.quorum)
+
+
+def _names(config: Config, request: Request) -> tuple[str, ...]:
     terms, agent = request.terms, config.agents.get(request.agent)
     if agent is None:
-        return Approvers((), terms.quorum)
+        return ()
     if request.flow:
         flow = config.flows.get(request.flow)
-        return (
-            Approvers(flow.approvers, max(flow.quorum, terms.quorum)) if flow else Approvers((), terms.quorum)
-        )
+        return flow.approvers if flow else ()
     rule = agent.rule_with_id(terms.rule)
-    quorum = (rule and rule.quorum.get(request.risk)) or agent.quorum.get(request.risk, 1)
     own = rule.approvers if rule else terms.approvers
     if own and terms.rule and not rule:
         # Its rule has since been rewritten. An approver keeps their say only if some rule still names them.
         named = {name for it in agent.rules for name in it.approvers}
-        return Approvers(tuple(name for name in own if name in named), max(quorum, terms.quorum))
+        return tuple(name for name in own if name in named)
     fired = [step for step in agent.escalate if request.created_at + step.after <= (request.stepped_at or 0)]
-    added = [name for step in fired for name in step.approvers]
-    return Approvers(own or tuple(dict.fromkeys([*agent.approvers, *added])), max(quorum, terms.quorum))
+    return own or tuple(
+        dict.fromkeys([*agent.approvers, *(name for step in fired for name in step.approvers)])
+    )
 
 
 def could_be_same(config: Config, one: str, other: str) -> bool:

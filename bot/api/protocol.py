@@ -12,9 +12,10 @@ from bot.api.http import body, caller, content, idempotency_key, path_part, repl
 from bot.api.shapes import Consumption, Ending, ReportedOutcome, State
 from bot.app import App
 from bot.clock import timestamp
-from bot.errors import invalid
+from bot.errors import invalid, no_such_request
 from bot.http_limits import make_room
 from bot.requests import agent_actions, intake
+from bot.requests.kinds import QUESTION
 from bot.requests.redaction import original_text
 from bot.requests.submission import SECONDS
 from bot.requests.waiting import wait_for_end
@@ -103,10 +104,12 @@ def _echo(tx: Transaction, http: web.Request, app: App, request: Request) -> str
 
 
 def _answer(request: Request, submission: str, status: int = 200) -> web.Response:
+    if request.kind == QUESTION.name:  # the protocol has no status for an answer
+        raise no_such_request()
     stored: Any = request  # its text columns hold only the values that the shapes allow
     state = State(
         id=request.id,
-        status=request.status,
+        status=stored.status,
         timeout=request.terms.timeout or UNSET,
         created_at=timestamp(request.created_at),
         deadline_at=timestamp(request.deadline_at),

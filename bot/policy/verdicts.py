@@ -14,6 +14,7 @@ Mode = Literal["auto", "manual", "plan", "execute"]
 
 _ALWAYS_ASKS = {
     "asked": "The agent asked for a person's answer (`context.ask`).",
+    "question": "A question always goes to a person.",
     "plan": "A plan always goes to a person.",
     "flow": "A flow's run always goes to its approvers.",
     "revision": "A revision always goes to a person (`context.supersedes`).",

@@ -71,9 +71,10 @@ def prepare(app: App, token: Token, content: bytes, key: str | None, kind: Appro
     ):
         scopes = ()
     digests = redacted.digests()
+    shown = call_of(redacted.body) if redacted.hides else call
     terms = Terms(
         digest=digests[0],
-        summary=summarise(call_of(redacted.body) if redacted.hides else call, flow),
+        summary=summarise(shown, flow),
         why="",
         revision=config.revision,
         categories=tuple(sorted(assessment.categories)),
@@ -105,7 +106,7 @@ def prepare(app: App, token: Token, content: bytes, key: str | None, kind: Appro
         asked=False,
         unattended=unattended,
         delegated=len(context.path or ()) > 1 or "delegation" in assessment.categories,
-        terms=routed(terms, evaluation, config),
+        terms=kind.complete(routed(terms, evaluation, config), shown),
         created_at=0,
         deadline_at=0,
         status="pending",

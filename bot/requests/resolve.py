@@ -9,14 +9,14 @@ from bot.requests import limits, outbox
 from bot.requests.kinds import kind_of
 from storage import audit, instances, messages, requests, stats
 from storage.engine.transaction import Transaction
-from storage.models import Request, Status
+from storage.models import AnyStatus, Request
 
 
 def resolve(
     tx: Transaction,
     app: App,
     request: Request,
-    status: Status,
+    status: AnyStatus,
     cause: str,
     *,
     by: Actor | None = None,
@@ -41,7 +41,7 @@ def resolve(
     outbox.refresh_cards(tx, request, tapped)
     if status == "approved":
         state.remember_approval(tx, request)
-    elif status == "denied" and by:
+    elif status == "denied" and by and kind.is_tool_call:
         state.remember_denial(tx, request)
     kind.ended(tx, app, request, by)
     record_ending(tx, app, request)
@@ -51,10 +51,12 @@ def record_ending(tx: Transaction, app: App, request: Request) -> None:
     """What follows every ending, also one that came at once."""
     if not kind_of(request).is_agents_work:
         return
-    stats.count(tx, request)
     agent = app.config.agents.get(request.agent)
     if request.asked and agent and agent.webhook:
         outbox.enqueue_webhook(tx, request, f"agent:{request.agent}")
+    if not kind_of(request).is_tool_call:
+        return
+    stats.count(tx, request)
     if request.instance and instances.has_receiver(tx, request.instance):
         outbox.enqueue_webhook(tx, request, f"instance:{request.instance}")
 

@@ -10,10 +10,11 @@ from bot.access.permissions import waiting_for
 from bot.app import App
 from bot.clock import timestamp
 from bot.config.model import RiskName
+from bot.requests.kinds.question import answer_of
 from bot.risk.model import Category, Reason
 from storage import audit, messages, webhooks
 from storage.engine.transaction import Transaction
-from storage.models import Message, Request, Status, Webhook
+from storage.models import AnyStatus, Message, Request, Webhook
 
 Timestamp = Annotated[str, Meta(extra_json_schema={"format": "date-time"})]
 Id = Annotated[str, Meta(extra_json_schema={"format": "uuid"})]
@@ -42,7 +43,7 @@ class Overview(Shape):
     tool: str
     flow: str | None
     summary: str
-    status: Status
+    status: AnyStatus
     risk: RiskName
     categories: tuple[Category, ...]
     reasons: list[str]
@@ -52,6 +53,7 @@ class Overview(Shape):
     why: str
     revision: str
     choice: str | None
+    answer: str | list[str] | None
     decision_id: str | None
     decided_by: str | None
     note: str | None
@@ -112,6 +114,7 @@ def overview(app: App, request: Request) -> Overview:
         why=terms.why,
         revision=terms.revision,
         choice=vote.choice if vote else None,
+        answer=answer_of(request, [it.label for it in terms.choices]),
         decision_id=vote.decision_id if vote else None,
         decided_by=request.decided_by,
         note=request.note,

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from bot.access import actors
 from bot.access.actors import Actor
-from bot.access.permissions import approvals_of, approvers_of, can_decide, can_grant, is_self_approval
+from bot.access.permissions import approvers_of, can_decide, can_grant, is_self_approval
 from bot.app import App
 from bot.errors import ClientError, already_terminal, invalid, no_such_request
 from bot.exact_json import storable
@@ -51,7 +51,7 @@ async def respond(app: App, key: str | int, response: Response) -> VoteResult:
         request = requests.get(tx, key)
         return vote(tx, app, request, response) if request else no_such_request()
 
-    return await app.db.write(unit, marks=[audit.HEAD], request=key)
+    return await app.db.write(unit, marks=[audit.HEAD])
 
 
 async def check_groups(app: App, key: str | int, person: str) -> None:
@@ -70,7 +70,7 @@ def vote(tx: Transaction, app: App, request: Request, response: Response) -> Vot
     recheck.bring_up_to_date(tx, app, request)
     if not can_decide(app, request, person):
         return refuse(tx, request, response, "not_an_approver", "You are not an approver of this request.")
-    choice = kind_of(request).choice(request, response.choice)
+    choice = kind_of(request).choice(request, response.choice, person, note_of(app, response.note))
     if isinstance(choice, ClientError):
         return choice
     if choice.approves and is_self_approval(app.config, request, person):
@@ -137,21 +137,20 @@ def _count(tx: Transaction, app: App, request: Request, response: Response, choi
     others = (it for it in request.votes if it.person != actor.name)
     votes = request.votes = (*others, Vote(actor.name, choice.id, tx.now, response.decision_id, note))
     audit.record(tx, "vote.cast", actor.name, request.number, choice=choice.id, via=actor.via, note=note)
-    quorum = approvers_of(app.config, request).quorum
-    if choice.approves and quorum > 1 and len(approvals_of(app, request, choice.id)) < quorum:
+    status = kind_of(request).ending(app, request, choice)
+    if status is None:
         requests.change(tx, request, votes=votes)
         outbox.refresh_cards(tx, request, response.tapped)
         tx.signal("request", request.id)
         return VoteResult(request)
 
-    status: Literal["approved", "denied"] = "approved" if choice.approves else "denied"
     note = "\n".join(it.note for it in votes if it.note and it.choice == choice.id) or None
     resolve(tx, app, request, status, "person", by=actor, note=note, tapped=response.tapped, votes=votes)
     if not (choice.approves and can_grant(app, request, actor.name)):
         return VoteResult(request)
     if response.also_grant == "approve_all":
         changes.approve_all(tx, app, actor, request)
-    elif response.also_grant == "grant" or (request.terms.grants_on_approve and quorum == 1):
+    elif response.also_grant == "grant" or (request.terms.grants_on_approve and request.terms.quorum == 1):
         changes.grant(tx, app, actor, request)
     else:
         return VoteResult(request)

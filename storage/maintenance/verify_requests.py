@@ -13,7 +13,7 @@ from storage.maintenance.snapshots import stream
 from storage.models import Terms, Vote
 from storage.tables import events, requests
 
-ENDINGS = ("request.approved", "request.denied", "request.expired", "request.cancelled")
+ENDINGS = ("request.approved", "request.answered", "request.denied", "request.expired", "request.cancelled")
 SPENDING = "request.consumed"
 NOBODY = "nodgate"  # the actor of what no agent or person did
 

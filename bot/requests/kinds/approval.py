@@ -1,6 +1,7 @@
 """May this call run? The other kinds start from this one, and change what differs."""
 
 from bot.access.actors import Actor
+from bot.access.permissions import approvals_of, approvers_of
 from bot.app import App
 from bot.config.model import Agent, Config
 from bot.errors import ClientError, invalid
@@ -8,19 +9,25 @@ from bot.i18n import N_
 from bot.policy import Evaluation, evaluate
 from bot.risk.model import Call
 from storage.engine.transaction import Transaction
-from storage.models import Choice, Request
+from storage.models import AnyStatus, Choice, Request, Terms
 
 
 class Approval:
     name = "approval"
     approve_label = N_("Approve")
     reply_asks_for_changes = False  # whether a reply in the person's own words denies it with those words
-    is_agents_work = True  # whether it counts in totals, and is reported to webhooks
+    typed_choice = "deny"  # what a person chooses by sending words of their own
+    is_agents_work = True  # whether an agent asked, and so gets a webhook and is bound by the policy
+    is_tool_call = True  # whether it counts in totals, and the protocol's routes know it
 
     def evaluate(self, config: Config, agent: Agent, call: Call) -> Evaluation:
         return evaluate(call, agent)
 
-    def choice(self, request: Request, name: str) -> Choice | ClientError:
+    def complete(self, terms: Terms, shown: Call) -> Terms:
+        """Adds what only this kind records, from the call as people see it."""
+        return terms
+
+    def choice(self, request: Request, name: str, person: str, note: str | None) -> Choice | ClientError:
         """What a person means by this name."""
         declared = request.terms.choices
         if choice := next((it for it in declared if it.id == name), None):
@@ -32,6 +39,13 @@ class Approval:
             return approving[0]
         names = [it.id for it in declared] or ["approve"]
         return invalid(f"Choose one of: {', '.join(dict.fromkeys([*names, 'deny']))}.", "unknown_choice")
+
+    def ending(self, app: App, request: Request, choice: Choice) -> AnyStatus | None:
+        """How the latest vote ends the request, or None if it goes on waiting."""
+        if not choice.approves:
+            return "denied"
+        quorum = approvers_of(app.config, request).quorum
+        return "approved" if quorum == 1 or len(approvals_of(app, request, choice.id)) >= quorum else None
 
     def needs_own_card(self, request: Request) -> bool:
         """Whether approving does more than let the call run, so that it cannot be done from a list."""

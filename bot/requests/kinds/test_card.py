@@ -9,6 +9,7 @@ from bot.risk.model import Call
 class TestCard(Approval):
     name = "test_card"
     is_agents_work = False
+    is_tool_call = False
 
     def evaluate(self, config: Config, agent: Agent, call: Call) -> Evaluation:
         return for_a_person(call, agent, "asked")
