@@ -12,6 +12,7 @@ import click
 from adapters import PLATFORMS
 from adapters.events import Sender
 from adapters.interface import DeliveryError, Platform, Secret
+from bot.agent.hooks.formats import RUNTIMES
 from bot.cli.home import known, read_secret
 from bot.cli.inviting import code_options, new_name, open_for_bots
 
@@ -70,7 +71,7 @@ def connect(
         config = app.config
         person = known("person", person, config.people) if person else _operator(config)
         named = dict.fromkeys(filter(None, [agent, *cards_of]))
-        agents = tuple(known("agent", name, config.agents) for name in named) or (_usual_agent(config),)
+        agents = tuple(known("agent", name, config.agents) for name in named) or _usual_agents(config, person)
         if channel and channel in config.channels and config.channels[channel].platform != messenger:
             raise click.ClickException(f"There is a channel {channel} already. Choose another name.")
 
@@ -104,13 +105,20 @@ def _operator(config: "Config") -> str:
     return people[0]
 
 
-def _usual_agent(config: "Config") -> str:
+def _usual_agents(config: "Config", person: str) -> tuple[str, ...]:
+    """With the first agent go those that `hook install` has made for this person's coding agents."""
+    own = [name for name in config.agents if name in RUNTIMES and person in config.agents[name].approvers]
+    others = [name for name in config.agents if name not in own]
+    return (*([_usual_agent(others)] if others else []), *own)
+
+
+def _usual_agent(agents: list[str]) -> str:
     """Never all of several, since the chat may be a group that should not see them all."""
-    if "default" in config.agents:
+    if "default" in agents:
         return "default"
-    if len(config.agents) > 1:
-        raise click.ClickException(f"Say whose cards go there with --cards-of: {', '.join(config.agents)}.")
-    return next(iter(config.agents))
+    if len(agents) > 1:
+        raise click.ClickException(f"Say whose cards go there with --cards-of: {', '.join(agents)}.")
+    return agents[0]
 
 
 def _ask(

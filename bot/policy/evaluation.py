@@ -51,7 +51,7 @@ def evaluate(call: Call, agent: Agent, flow: Flow | None = None) -> Evaluation:
     grantable = (agent.grants or once) and quorum == 1 and not requires_person
     # A low call needs a grant only where a setting holds it.
     held = assessment.risk > Risk.LOW or rule.ask == "once" or switched_on(agent, assessment)
-    held = held or held_for(agent.profile, assessment)
+    held = held or held_for(agent.profile, assessment) or call.context.get("prompt")
     scopes = needed_scopes(assessment, call.tool) if grantable and held else ()
     # A rule that says when to ask again is not overridden by a longer or a wider grant.
     unruled = rule.ask != "once" and not rule.lasts

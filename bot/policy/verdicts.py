@@ -1,7 +1,7 @@
 """The decision table. The first line that applies decides."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from bot.config.model import Agent, Rule
@@ -49,6 +49,7 @@ def decide(evaluation: Evaluation, agent: Agent, state: AgentState) -> Verdict:
     return (
         _refusal(evaluation, agent, state)
         or _required_person(evaluation)
+        or _runtimes_prompt(evaluation, agent, state)
         or _permission(evaluation, agent, state)
         or _by_settings(evaluation, agent)
     )
@@ -99,6 +100,16 @@ def _required_person(evaluation: Evaluation) -> Verdict | None:
     else:
         return None
     return Verdict("ask", cause, why, requires_person=True)
+
+
+def _runtimes_prompt(evaluation: Evaluation, agent: Agent, state: AgentState) -> Verdict | None:
+    """What the runtime's own settings ask about takes a person, or a grant or rule for its kind of call."""
+    if not evaluation.call.context.get("prompt"):
+        return None
+    narrow = replace(state, mode="manual" if state.mode == "manual" else None, approve_all=False)
+    return _permission(evaluation, agent, narrow) or Verdict(
+        "ask", "prompt", "The runtime's own permission settings ask before this call."
+    )
 
 
 def _permission(evaluation: Evaluation, agent: Agent, state: AgentState) -> Verdict | None:

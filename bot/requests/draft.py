@@ -41,6 +41,7 @@ class Draft:
     supersedes: str | None
     replay_key: str | None
     digests: list[str]
+    context: Context
 
 
 def prepare(app: App, token: Token, content: bytes, key: str | None, kind: Approval | None = None) -> Draft:
@@ -86,6 +87,7 @@ def prepare(app: App, token: Token, content: bytes, key: str | None, kind: Appro
         turn=redacted.name(context.turn_id),
         project=redacted.name(assessment.project),
         personal=redacted.personal,
+        heartbeat=bool(context.heartbeat),
         choices=_shown(choices, redacted),
         scopes=scopes,
         lasts=evaluation.lasts if scopes else 0,
@@ -116,7 +118,17 @@ def prepare(app: App, token: Token, content: bytes, key: str | None, kind: Appro
     replay_key = key and "replay:" + _hash(agent.name, token.instance, token.person, request.flow, key)
     sealed = redacted.sealed(request.id)
     return Draft(
-        request, agent, evaluation, body, redacted, sealed, wait, context.supersedes, replay_key, digests
+        request,
+        agent,
+        evaluation,
+        body,
+        redacted,
+        sealed,
+        wait,
+        context.supersedes,
+        replay_key,
+        digests,
+        context,
     )
 
 

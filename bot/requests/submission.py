@@ -41,6 +41,11 @@ class Context(Struct):
     ask: bool | None = None
     choices: Annotated[list[DeclaredChoice | Name], Meta(max_length=MAX_CHOICES)] | None = None
     supersedes: Name | None = None
+    prompt: bool | None = None  # the runtime's own settings ask before this call
+    desk: Literal["present", "away"] | None = None  # a terminal can show the request too
+    heartbeat: bool | None = None  # the agent keeps polling, so silence means that it has gone
+    call_id: Name | int | None = None
+    approved_as: Name | None = None
 
 
 class Submission(Struct, forbid_unknown_fields=True):

@@ -1,5 +1,7 @@
 """What time does to a pending request: reminders, escalations and expiry. Each fires once."""
 
+from msgspec.structs import replace
+
 from bot.access.routing import routes
 from bot.app import SERVER, App
 from bot.config.model import Agent
@@ -13,6 +15,8 @@ BATCH_SIZE = 100
 
 
 def next_time(agent: Agent, request: Request) -> float:
+    if request.terms.desk:
+        return min(request.deadline_at, request.created_at + request.terms.desk)
     waits = [step.after for step in agent.escalate] + ([agent.remind_after] if agent.remind_after else [])
     times = [request.created_at + wait for wait in waits]
     return min([request.deadline_at, *(time for time in times if time > (request.stepped_at or 0))])
@@ -28,10 +32,21 @@ def fire(tx: Transaction, app: App) -> bool:
     return len(due) == BATCH_SIZE
 
 
+def _release_cards(tx: Transaction, app: App, agent: Agent, request: Request) -> None:
+    """The terminal has had its head start."""
+    requests.change(tx, request, terms=replace(request.terms, desk=0))
+    requests.change(tx, request, next_at=next_time(agent, request))
+    has_card = {it.channel for it in messages.of_request(tx, request.number) if it.kind == "card"}
+    outbox.post_cards(tx, app.config, request, [it for it in request.terms.channels if it not in has_card])
+
+
 def _step(tx: Transaction, app: App, request: Request) -> None:
     agent = app.config.agents.get(request.agent)
     if agent is None:
         requests.change(tx, request, next_at=request.deadline_at)
+        return
+    if request.terms.desk:
+        _release_cards(tx, app, agent, request)
         return
     since = request.stepped_at or 0
     steps = [step for step in agent.escalate if since < request.created_at + step.after <= tx.now]

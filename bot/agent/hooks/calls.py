@@ -55,7 +55,7 @@ def at_prompt(hook: Invocation, event: Event, call: Json) -> Json:
             _wait_at_prompt(hook, approval, shows_prompt)
         if not approval or (approval.status == "approved" and approval.cause not in CHOSEN):
             call_id = dig(approval and approval.submission, "context", "call_id")
-            more = {"prompt": True, "ask": True, **({"call_id": call_id} if call_id else {})}
+            more = {"prompt": True, **({"call_id": call_id} if call_id else {})}
             approval = _request(hook, {**call, "context": call["context"] | more}, desk=shows_prompt)
             _submit(hook, approval, TIMEOUT)
             _wait_at_prompt(hook, approval, shows_prompt)
