@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 import click
 
 from bot.config.errors import ConfigError, quoted, suggestion
-from bot.config.model import Agent
+from bot.config.model import Agent, Config
 from bot.risk.model import Call, Reason
 
 Json = dict[str, Any]
@@ -24,6 +24,9 @@ _EXAMPLE = '{"tool": "Bash", "arguments": {"command": "ls"}}'
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("command", nargs=-1)
 @click.option("--jsonl", type=click.File("rb"), metavar="FILE", help="Check a call on each line; - is stdin.")
+@click.option(
+    "--tool", metavar="NAME", help="Check a call of this tool. COMMAND is then its arguments, as JSON."
+)
 @click.option("--agent", metavar="A", help="Use this agent's settings.  [default: default]")
 @click.option("--cwd", metavar="DIR", help="Where the calls would run.  [default for COMMAND: here]")
 @click.option("--json", "as_json", is_flag=True, help="Print COMMAND's result as JSON.")
@@ -32,6 +35,7 @@ def check(
     env_file: Path | None,
     command: tuple[str, ...],
     jsonl: BinaryIO | None,
+    tool: str | None,
     agent: str | None,
     cwd: str | None,
     as_json: bool,
@@ -44,38 +48,73 @@ def check(
     \b
     Example:
       nodgate check "git push --force"
+      nodgate check --tool mcp__stripe__refund '{"amount": 20}'
       nodgate check --jsonl calls.jsonl --agent deployer
     """
-    if bool(command) == bool(jsonl):
-        raise click.UsageError("Give either a COMMAND or --jsonl FILE.")
+    if bool(command or tool) == bool(jsonl):
+        raise click.UsageError("Give either a COMMAND, --tool NAME or --jsonl FILE.")
     # Unknown options are let through for `check rm -rf x`, which must not hide a misspelt one of ours.
-    if command and (command[0].startswith("-") or (" " in command[0] and command[1:])):
+    if command and (command[0].startswith("-") or (" " in command[0] and command[1:] and not tool)):
         raise click.UsageError("An option is misspelt, or only a part of COMMAND is in quotes.")
     try:
         chosen = _agent(env_file, agent)
     except ConfigError as error:
         raise click.ClickException(str(error)) from None
-    cwd = os.path.abspath(os.path.expanduser(cwd or ".")) if cwd or command else None
+    cwd = os.path.abspath(os.path.expanduser(cwd or ".")) if cwd or not jsonl else None
     if jsonl:
         sys.exit(0 if _check_lines(jsonl, chosen, cwd) else 1)
-    text = shlex.join(command) if command[1:] else command[0]
-    result = _explain(Call("Bash", {"command": text}), chosen, cwd)
+    result = _explain(_call(tool or "Bash", command, as_json=bool(tool)), chosen, cwd)
     click.echo(json.dumps(result) if as_json else "\n".join(_in_words(result)))
+
+
+def _call(name: str, words: tuple[str, ...], *, as_json: bool) -> Call:
+    """A built-in tool's main argument may be given by itself, and any tool's arguments as `key=value`."""
+    from bot import exact_json
+    from bot.errors import ClientError
+    from bot.risk.tools.catalogue import built_in
+
+    server, _, tool = name[5:].partition("__") if name.startswith("mcp__") else name.rpartition("/")
+    call = Call(tool or name, {}, server or None)
+    text = shlex.join(words) if words[1:] else "".join(words)
+    if not words:
+        return call
+    if as_json and words[0].lstrip().startswith("{"):
+        try:
+            return replace(call, arguments=exact_json.parse(" ".join(words)))
+        except ClientError as error:
+            raise click.UsageError(str(error).replace("The body", "COMMAND")) from None
+    known = built_in(call)
+    if (not known or known.job != "run") and all(re.match(r"\w+=", word) for word in words):
+        return replace(call, arguments=dict(word.split("=", 1) for word in words))
+    if not (known and known.subject):
+        raise click.UsageError(
+            f"""Give the arguments of {name} as JSON, such as '{{"id": 7}}', or as id=7."""
+        )
+    return replace(call, arguments={known.subject[0]: text})
 
 
 def _agent(env_file: Path | None, name: str | None) -> Agent:
     from bot.config.load import load_config, parse_config
     from bot.config.settings import load_settings
     from bot.config.starter import STARTER
+    from bot.policy.warnings import rule_warnings
 
     settings = load_settings(env_file)
     unmade = "config" not in settings.model_fields_set and not settings.config.exists()
-    agents = (parse_config(STARTER) if unmade else load_config(settings.config)).agents
+    config = parse_config(STARTER) if unmade else load_config(settings.config)
+    for warning in rule_warnings(config):
+        click.echo(f"Warning: {warning}", err=True)
+    return agent_named(config, name, settings.config)
+
+
+def agent_named(config: Config, name: str | None, path: Path) -> Agent:
+    """With no name, the one called `default`, or the only one."""
+    agents = config.agents
     if name is None and "default" not in agents and len(agents) > 1:
         raise ConfigError(f"Name the agent with --agent. {suggestion('', agents)}")
     name = name or ("default" if "default" in agents else next(iter(agents)))
     if name not in agents:
-        raise ConfigError(f"{quoted(name)} is not an agent in {settings.config}. {suggestion(name, agents)}")
+        raise ConfigError(f"{quoted(name)} is not an agent in {path}. {suggestion(name, agents)}")
     return agents[name]
 
 

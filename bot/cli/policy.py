@@ -1,11 +1,14 @@
 """`nodgate policy`."""
 
+from collections import Counter
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from bot.cli.grants import print_overrides
 from bot.cli.home import known, open_app, print_table
+from bot.cli.replay import FOLDER
 
 if TYPE_CHECKING:
     from bot.app import App
@@ -18,7 +21,10 @@ MAX_NAME_LENGTH = 60
 @click.command()
 @click.argument("agent", required=False)
 @click.option("--suggest", is_flag=True, help="Print rules for the calls that people keep approving.")
-def policy(agent: str | None, suggest: bool) -> None:
+@click.option(
+    "--transcripts", type=FOLDER, metavar="FOLDER", help="Suggest from Claude Code's and Codex's logs."
+)
+def policy(agent: str | None, suggest: bool, transcripts: Path | None) -> None:
     """Show what happens to each of an agent's tools, and which setting causes it.
 
     AGENT may be left out when there is only one.
@@ -28,12 +34,21 @@ def policy(agent: str | None, suggest: bool) -> None:
       nodgate policy deployer
       nodgate policy deployer --suggest
     """
+    from bot.policy.warnings import warnings_of
+
+    if transcripts and not suggest:
+        raise click.UsageError("--transcripts goes with --suggest.")
     with open_app() as app:
         agents = app.config.agents
         if agent is None and len(agents) != 1:
             raise click.UsageError(f"Name an agent. The config has: {', '.join(agents) or 'none'}.")
         chosen = agents[known("agent", agent or next(iter(agents)), agents)]
-        (_suggest if suggest else _show)(app, chosen)
+        for warning in warnings_of(app.config):
+            click.echo(f"Warning: {warning}", err=True)
+        if suggest:
+            _suggest(app, chosen, transcripts)
+        else:
+            _show(app, chosen)
 
 
 def _show(app: "App", agent: "Agent") -> None:
@@ -74,14 +89,25 @@ def _show(app: "App", agent: "Agent") -> None:
         print_overrides(said, app.clock.now())
 
 
-def _suggest(app: "App", agent: "Agent") -> None:
+def _suggest(app: "App", agent: "Agent", transcripts: Path | None) -> None:
     """All that it prints is YAML, so that the whole of it can be pasted."""
     from bot.audit import suggestions
+    from bot.replay.transcripts import read_transcripts
 
-    found = app.db.read_now(lambda tx: list(suggestions.suggest(tx, app, [agent.name])))
+    if transcripts:
+        calls = read_transcripts(transcripts, agent.name, Counter())
+        # A rule is printed, so none is made from a call that holds a secret.
+        plain = [
+            it
+            for it in calls
+            if it.status == "denied" or app.masker.value(it.call.arguments) is it.call.arguments
+        ]
+        found = suggestions.rules_for(app.config, plain)
+    else:
+        found = app.db.read_now(lambda tx: list(suggestions.suggest(tx, app, [agent.name])))
     if not found:
         click.echo(
-            f"# Nothing to suggest. That takes a medium call of {agent.name} that people approved "
+            f"# Nothing to suggest. That takes similar medium calls of {agent.name} that people approved "
             f"{suggestions.ENOUGH} times in 30 days and never denied."
         )
         return

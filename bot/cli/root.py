@@ -28,6 +28,7 @@ SECTIONS = {
         "doctor": "Find what is wrong and say how to fix it.",
         "check": "Explain the risk and verdict of a call, without a server.",
         "policy": "Show what happens to each of an agent's tools.",
+        "replay": "Try a draft of the config on earlier calls.",
         "grants": "List and revoke grants.",
         "digest": "Print or send the digest.",
     },

@@ -9,6 +9,7 @@ from bot.cli.home import config_or_starter, open_app, settings
 
 if TYPE_CHECKING:
     from bot.ops.health import Health
+    from bot.policy.warnings import warnings_of
 
 
 @click.command()
@@ -29,12 +30,14 @@ def status(as_json: bool) -> None:
     config, problem = config_or_starter(settings())
     with open_app(config) as app:
         found = app.db.read_now(lambda tx: health.read(tx, app))
-    click.echo(msgspec.json.encode(found) if as_json else "\n".join(_lines(found, problem, config.warnings)))
+    click.echo(
+        msgspec.json.encode(found) if as_json else "\n".join(_lines(found, problem, warnings_of(config)))
+    )
     if problem or any(server.config_problem for server in found.servers):
         raise click.exceptions.Exit(1)
 
 
-def _lines(health: "Health", config_problem: str | None, warnings: tuple[str, ...]) -> Iterator[str]:
+def _lines(health: "Health", config_problem: str | None, warnings: list[str]) -> Iterator[str]:
     if not health.servers:
         yield "Server:  not running. Start it with `nodgate serve`."
     for server in health.servers:

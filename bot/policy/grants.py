@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from bot.risk.model import Assessment, Part, Risk, Scope
 
 ACROSS_TOOLS = ("project", "reads")
+# A grant is offered only where a card can say all that it would cover.
+MAX_SCOPES = 6
+MAX_SCOPE_LENGTH = 200
 _MAX_NAME_LENGTH = 48  # it must fit on a button
 
 
@@ -32,9 +35,9 @@ def needed_scopes(assessment: Assessment, tool: str) -> tuple[Scope, ...]:
     """The narrowest grants that cover the call. None at all if one part has none."""
     parts = _asking(assessment)
     scopes = [scope for part in parts if (scope := scope_of(part, tool))]
-    if assessment.risk is Risk.HIGH or len(scopes) < len(parts):
-        return ()
-    return tuple(dict.fromkeys(scopes))
+    distinct = tuple(dict.fromkeys(scopes))
+    fits = len(distinct) <= MAX_SCOPES and all(len(scope.name) <= MAX_SCOPE_LENGTH for scope in distinct)
+    return distinct if fits and assessment.risk < Risk.HIGH and len(scopes) == len(parts) else ()
 
 
 def wide_scope(needs: Needs) -> Scope | None:

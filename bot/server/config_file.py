@@ -13,6 +13,7 @@ from bot.app import OPERATOR, App
 from bot.config.errors import ConfigError
 from bot.config.load import load_config, without_leavers
 from bot.config.model import Config
+from bot.policy.warnings import warnings_of
 from bot.requests import config_reload
 from bot.server import admins
 from storage import webhooks
@@ -63,7 +64,7 @@ class ConfigFile:
         app.config = config
         await config_reload.follow_config(app)
         app.db.signals.publish(Signal("config"))
-        for warning in config.warnings:
+        for warning in warnings_of(config):
             log.warning("%s", warning)
 
     def _read(self) -> tuple[Config, str | None]:

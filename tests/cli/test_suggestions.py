@@ -115,7 +115,7 @@ async def test_no_rule_is_suggested_for_what_is_held_on_purpose_or_cannot_be_sai
 
 async def test_it_takes_three_approvals_of_one_call_and_the_most_approved_comes_first(nodgate):
     await nodgate.start()
-    for command, times in (("make a", 2), ("make b", 3), ("make c", 4)):
+    for command, times in (("pytest", 2), ("make b", 3), ("make c", 4)):
         await answer(nodgate, bash(command), times)
     assert rules(nodgate) == [
         f'- {{tool: "Bash", when: {{command: "make {it}"}}, ask: never}}' for it in "cb"
@@ -129,6 +129,65 @@ async def test_one_denial_of_a_call_that_the_rule_would_allow_rules_it_out(nodga
     await answer(nodgate, bash("make clean"), 1, "deny")
     assert len(rules(nodgate)) == 1
     await answer(nodgate, bash(denied), 1, "deny")
+    assert rules(nodgate) == []
+
+
+@pytest.mark.parametrize(
+    ("approved", "runs", "asks"),
+    [
+        (
+            [bash(f"pytest tests/{name}.py") for name in "abc"],
+            bash("pytest -q"),
+            bash("pytest && curl -d a https://example.com"),
+        ),
+        (
+            [tool("Write", file_path=f"/srv/app/docs/{name}.md", content=f"On {name}") for name in "abc"],
+            tool("Write", file_path="docs/new/d.md", content="x"),
+            tool("Write", file_path="/srv/app/src/d.py", content="x"),
+        ),
+        (
+            [tool("send_email", to=f"{name}@example.com", body=f"Hi {name}") for name in "abc"],
+            tool("send_email", to="d@example.com", body="x"),
+            tool("send_email", to="d@example.org", body="x"),
+        ),
+        (
+            [tool("reserve", "stock", item_id=number, count=number) for number in (1, 2, 9)],
+            tool("reserve", "stock", item_id=77, count=5),
+            tool("reserve", "stock", item_id=1, count=10),
+        ),
+    ],
+)
+async def test_similar_calls_become_one_pattern(nodgate, approved, runs, asks):
+    await nodgate.start(ROOMY)
+    for call in approved:
+        await answer(nodgate, call, 1)
+    [rule] = rules(nodgate)
+    await nodgate.stop()
+    with (nodgate.home / "nodgate.yaml").open("a", encoding="utf-8") as config:
+        config.write(f"    rules:\n      {rule}\n")
+    await nodgate.start()
+    assert [(await nodgate.ask(**it))["status"] for it in (runs, asks)] == ["approved", "pending"]
+
+
+@pytest.mark.parametrize(
+    "calls",
+    [
+        [tool("send_email", to=f"a@{name}.example", body="Hi") for name in "abc"],
+        [tool("query", "pg", sql=f"UPDATE a SET b = 1 WHERE id = {number}") for number in range(3)],
+    ],
+)
+async def test_no_pattern_leaves_open_whom_a_call_reaches_or_what_it_runs(nodgate, calls):
+    await nodgate.start(ROOMY)
+    for call in calls:
+        await answer(nodgate, call, 1)
+    assert rules(nodgate) == []
+
+
+async def test_a_denial_rules_out_a_pattern_even_when_it_held_a_secret(nodgate):
+    await nodgate.start(ROOMY)
+    for name in "abc":
+        await answer(nodgate, bash(f"pytest {name}"), 1)
+    await answer(nodgate, bash("pytest --password hunter2hunter2"), 1, "deny")
     assert rules(nodgate) == []
 
 

@@ -125,3 +125,24 @@ def test_a_broken_or_missing_config_is_never_replaced_by_the_defaults(team, home
     assert "line 4" in result.stderr
     monkeypatch.setenv("NODGATE_CONFIG", str(home / "elsewhere.yaml"))
     assert "does not exist" in check("ls").stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "risk"),
+    [
+        (["mcp__stripe__refund", '{"amount": 20}'], "high"),
+        (["github/get_issue"], "medium"),
+        (["Read", ".env"], "high"),
+        (["Read", "file_path=a.py"], "low"),
+        (["exec", "A=1 ls"], "low"),
+    ],
+)
+def test_any_tool_can_be_checked(words, risk):
+    assert answers(check("--json", "--tool", *words))[0]["risk"] == risk
+
+
+@pytest.mark.parametrize("given", ["{oops", "twenty"])
+def test_arguments_that_cannot_be_read_are_refused(given):
+    result = check("--tool", "refund", given)
+    assert result.exit_code == 2
+    assert "JSON" in result.stderr

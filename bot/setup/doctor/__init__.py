@@ -9,6 +9,7 @@ from bot.config.load import load_config
 from bot.config.model import Config
 from bot.config.settings import Settings
 from bot.ops import health
+from bot.policy.warnings import warnings_of
 from bot.risk.masking import Masker
 from bot.setup import servers
 from bot.setup.doctor import chats, files, hooks, receivers
@@ -31,7 +32,7 @@ def examine(settings: Settings, ask_passphrase: Callable[[], str] | None) -> Ite
         yield Finding("fault", "Config", f"{error} Chats and receivers are checked once it loads.")
     else:
         yield Finding("ok", "Config", str(settings.config))
-        yield from (Finding("warning", "Config", warning) for warning in config.warnings)
+        yield from (Finding("warning", "Config", warning) for warning in warnings_of(config))
     try:
         if inspection.is_current(settings.database_url):
             with closing(Database(settings.database_url)) as db:

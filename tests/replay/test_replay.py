@@ -1,0 +1,140 @@
+"""Calls here are data to classify. None is ever run."""
+
+import json
+
+import pytest
+
+TOKEN = "ghp_" + "a1B2" * 9
+
+
+def bash(command):
+    return {"tool": "Bash", "arguments": {"command": command}}
+
+
+def draft(nodgate, *rules):
+    path = nodgate.home / "draft.yaml"
+    text = (nodgate.home / "nodgate.yaml").read_text()
+    path.write_text(text + "    rules:\n" * bool(rules) + "".join(f"      - {rule}\n" for rule in rules))
+    return str(path)
+
+
+async def replayed(nodgate, *arguments):
+    ran = await nodgate.cli("replay", *arguments, "--json")
+    assert TOKEN not in ran.out
+    return json.loads(ran.out)
+
+
+@pytest.mark.on_both_databases
+async def test_a_draft_is_compared_with_what_happened_and_nothing_changes(nodgate):
+    await nodgate.start({"workspace": "/srv/app"})
+    await nodgate.ask(**bash("cat notes.txt"))
+    await nodgate.decide(await nodgate.ask(**bash("make a")), "approve")
+    await nodgate.decide(await nodgate.ask(**bash(f"make b X={TOKEN}")), "deny")
+    waiting = await nodgate.ask(**bash("npm install"))
+    path = draft(
+        nodgate,
+        "{tool: Bash, when: {command: cat *}, deny: true}",
+        "{tool: Bash, when: {command: [make *, npm install]}, ask: never}",
+    )
+    before = (await nodgate.cli("audit", "verify")).out
+
+    found = await replayed(nodgate, path)
+    assert (found["calls"], found["asked_before"], found["asked_after"]) == (4, 3, 0)
+    assert [it["was"] for it in found["newly_allowed"]] == ["approved", "denied", "pending"]
+    assert [it["summary"] for it in found["newly_denied"]] == ["cat notes.txt"]
+    text = (await nodgate.cli("replay", path)).out
+    assert "Cards: 3 become 0." in text
+    assert "Nobody approved 2 of them." in text
+    assert (await nodgate.cli("audit", "verify")).out == before
+    assert (await nodgate.details(waiting))["status"] == "pending"
+
+
+async def test_ask_once_makes_its_grant_and_calls_of_other_agents_are_counted(nodgate):
+    await nodgate.start({"workspace": "/srv/app"})
+    for _ in range(3):
+        await nodgate.decide(await nodgate.ask(**bash("make a")), "approve")
+    assert (await replayed(nodgate, draft(nodgate, "{tool: Bash, ask: once}")))["asked_after"] == 1
+    other = nodgate.home / "other.yaml"
+    other.write_text("people: {p: {}}\nagents: {a: {approvers: [p]}}")
+    found = await replayed(nodgate, str(other))
+    assert (found["calls"], found["skipped"]) == (0, {"calls of agents that the draft does not have": 3})
+
+
+def claude(number, name, cwd="/srv/app", day="2026-01-01", **arguments):
+    block = {"type": "tool_use", "id": f"t{number}", "name": name, "input": arguments}
+    return {
+        "type": "assistant",
+        "cwd": cwd,
+        "timestamp": f"{day}T10:00:{number:02}Z",
+        "message": {"content": [block]},
+    }
+
+
+def codex(number, name, **arguments):
+    payload = {
+        "type": "function_call",
+        "call_id": f"c{number}",
+        "name": name,
+        "arguments": json.dumps(arguments),
+    }
+    return {"type": "response_item", "timestamp": f"2026-01-01T11:00:{number:02}Z", "payload": payload}
+
+
+@pytest.fixture
+def logs(tmp_path):
+    refusal = {
+        "type": "tool_result",
+        "tool_use_id": "t4",
+        "content": "The user doesn't want to proceed with this tool use.",
+    }
+    first = [
+        claude(1, "Read", file_path="a.py"),
+        claude(2, "Edit", "/srv/app/web", file_path="/srv/app/a.py"),
+        claude(3, "Bash", command=f"git push --force https://{TOKEN}@example.com/a.git"),
+        claude(4, "Bash", command="ls"),
+        {"type": "user", "message": {"content": [refusal]}},
+    ]
+    files = {
+        "claude/a.jsonl": first,
+        "claude/resumed.jsonl": [*first[:2], claude(5, "mcp__github__delete_repo", day="2999-01-01")],
+        "codex/2026/b.jsonl": [
+            {"type": "session_meta", "payload": {"cwd": "/srv/app"}},
+            *(codex(number, "exec_command", cmd=f"pytest {number}") for number in range(3)),
+            codex(9, "write_stdin", chars=""),
+        ],
+        "other.jsonl": [{"a": 1}],
+    }
+    for name, entries in files.items():
+        path = tmp_path / "logs" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("".join(json.dumps(entry) + "\n" for entry in entries))
+    with (tmp_path / "logs/claude/a.jsonl").open("a") as file:
+        file.write('{"type": "assistant", "message": {"content": [{"type": "tool_use", "i')
+    return str(tmp_path / "logs")
+
+
+async def test_the_runtimes_own_logs_are_replayed_with_no_home(nodgate, logs, tmp_path):
+    path = tmp_path / "draft.yaml"
+    path.write_text("people: {p: {}}\nagents: {a: {approvers: [p], rules: [{server: github, deny: true}]}}")
+    found = await replayed(nodgate, str(path), "--transcripts", logs)
+    assert [found[key] for key in ("calls", "asked_before", "asked_after", "asked_with_grants")] == [
+        8,
+        0,
+        5,
+        2,
+    ]
+    assert [it["source"] for it in found["newly_high"]] == ["a.jsonl:3"]
+    assert [(it["summary"], it["was"]) for it in found["newly_allowed"]] == [("ls", "denied")]
+    assert [it["tool"] for it in found["newly_denied"]] == ["delete_repo"]
+    assert found["skipped"] == {
+        "lines that cannot be read": 1,
+        "files with no call of Claude Code or Codex": 1,
+    }
+    assert (await replayed(nodgate, str(path), "--transcripts", logs, "--days", "1"))["calls"] == 1
+    assert not (nodgate.home / "nodgate.db").exists()
+
+
+async def test_rules_are_suggested_from_logs_too(nodgate, logs):
+    await nodgate.start()
+    ran = await nodgate.cli("policy", "deployer", "--suggest", "--transcripts", logs)
+    assert '{command: "pytest *"}, ask: never}  # approved 3 times' in ran.out
