@@ -19,6 +19,7 @@ from bot.flows import runs
 from bot.flows.forms import Form, form_of
 from bot.flows.runs import Caller, Confirmation, RunInput
 from bot.logs import request_id
+from bot.presentation.language import translator
 from storage.models import Status, Token
 
 MAX_NAMES = 20
@@ -85,7 +86,8 @@ async def get_flow(http: web.Request, app: App, token: Token) -> web.Response:
 async def run_flow(http: web.Request, app: App, token: Token) -> web.Response:
     """Checks a filled form and changes nothing. With the `confirm_text` from that call, submits it."""
     given = await body(http, RunInput, exact_json.MAX_BYTES)
-    answer, new = await runs.run(app, token, runs.named(app, token, path_part(http, "name")), given)
+    flow = runs.named(app, token, path_part(http, "name"))
+    answer, new = await runs.run(app, token, flow, given, translator(app.config.language))
     return reply(answer, 201 if new else 200)
 
 
@@ -94,7 +96,9 @@ async def run_flow(http: web.Request, app: App, token: Token) -> web.Response:
 async def withdraw_run(http: web.Request, app: App, token: Token) -> web.Response:
     """Says what withdrawing a run would mean. With the `confirm_text` from that call, withdraws it."""
     given = await body(http, Confirmation, default=b"{}")
-    return reply(await runs.withdraw(app, token, path_part(http, "id"), given))
+    return reply(
+        await runs.withdraw(app, token, path_part(http, "id"), given, translator(app.config.language))
+    )
 
 
 @routes.get("/v1/values")

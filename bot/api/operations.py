@@ -6,7 +6,7 @@ from typing import Annotated, Any, NamedTuple
 
 from msgspec import Meta
 
-from bot.api import flows, protocol, requests, shapes
+from bot.api import flows, lookups, protocol, requests, shapes
 from bot.flows.runs import Confirmation, RunAnswer, RunInput
 from bot.instances.provisioning import Provisioned
 from bot.instances.registry import InstanceInput, InstanceView
@@ -63,6 +63,8 @@ OPERATIONS = {
     "GET /v1/flows/{name}": Operation("getFlow", AGENT, flows.OneForm),
     "POST /v1/flows/{name}/runs": Operation("runFlow", AGENT, RunAnswer, RunInput, statuses=MAKES),
     "POST /v1/requests/{id}/withdraw": Operation("withdrawRun", AGENT, RunAnswer, Confirmation),
+    "GET /v1/lookups": Operation("listLookups", AGENT, lookups.LookupForms),
+    "GET /v1/lookups/{name}": Operation("callLookup", AGENT, lookups.LookupAnswer),
     "GET /v1/values": Operation("listValidValues", AGENT, flows.Values),
     "POST /v1/instances": Operation(
         "createInstance", PROVISIONER, Provisioned, InstanceInput, statuses=MAKES, keyed=True

@@ -58,11 +58,19 @@ class Health(Shape):
     status: Literal["ok"]
 
 
+class Upstream(Shape):
+    """What a look-up's outside system answered. `body` is null unless it was JSON."""
+
+    status: int
+    body: Any
+
+
 class Error(Shape):
     type: Literal[Kind, "dependency", "internal"]
     code: str
     message: str
     request_id: Id
+    upstream: Upstream | UnsetType = UNSET
 
 
 class ErrorAnswer(Shape):

@@ -12,12 +12,13 @@ from bot.config.directory import Directory, read_directory
 from bot.config.entry import Entry
 from bot.config.errors import ConfigError, read_text
 from bot.config.flows import read_flow
+from bot.config.lookups import read_lookup
 from bot.config.model import DAY, UTC, Config, Digest, Group
 from bot.config.syntax import compose
 
 _KEYS = (
     *("timezone", "language", "people", "groups", "channels", "defaults", "agents", "digest", "flows"),
-    *("retention", "allow_webhooks"),
+    *("lookups", "retention", "allow_webhooks"),
 )
 
 
@@ -36,6 +37,7 @@ def parse_config(text: str, name: str = "nodgate.yaml") -> Config:
     directory = read_directory(top, locale)
     agents = read_agents(top, directory, warnings)
     flows = top["flows"].named() if "flows" in top else {}
+    lookups = top["lookups"].named() if "lookups" in top else {}
     networks = top["allow_webhooks"].items() if "allow_webhooks" in top else []
     return Config(
         **locale,
@@ -44,6 +46,7 @@ def parse_config(text: str, name: str = "nodgate.yaml") -> Config:
         channels=directory.channels,
         agents=agents,
         flows={flow: read_flow(flow, entry, directory, agents) for flow, entry in flows.items()},
+        lookups={lookup: read_lookup(lookup, entry, agents) for lookup, entry in lookups.items()},
         digest=_digest(top, directory),
         retention=_retention(top),
         allow_webhooks=tuple(map(values.network, networks)),

@@ -1,12 +1,13 @@
 """nodgate.yaml once it is checked. Durations are seconds, ids are text, and every name is known."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, time, timedelta
 from decimal import Decimal
 from functools import cached_property
 from ipaddress import IPv4Network, IPv6Network
-from typing import Literal
+from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
 RiskName = Literal["low", "medium", "high"]
@@ -14,7 +15,9 @@ Language = Literal["en", "zh"]
 Profile = Literal["balanced", "trusted", "supervised", "locked"]
 Ask = Literal["always", "once", "never"]
 Switch = Literal["external_write", "shell"]
-FieldType = Literal["string", "integer", "number", "boolean"]
+ValueType = Literal["string", "integer", "number", "boolean"]
+FieldType = Literal[ValueType, "list"]
+PLACEHOLDER = re.compile(r"\{([\w-]+)\}")  # in a look-up's path
 Quorum = Mapping[str, int]  # by risk; one person where a risk is left out
 
 MINUTE, HOUR, DAY = 60.0, 3600.0, 86400.0
@@ -173,6 +176,17 @@ class Field:
     enum: tuple[str | int | Decimal | bool, ...] | None = None  # values of that type
     description: str | None = None
     pattern: str | None = None  # RE2, for the whole value
+    # A confirmation is signed over a flow's repr. These two leave what it confirms as it is.
+    items: ValueType = field(default="string", repr=False)  # in a list; `enum` and `pattern` are for each
+    label: str | None = field(default=None, repr=False)
+
+    @property
+    def is_list(self) -> bool:
+        return self.type == "list"
+
+    @property
+    def value_type(self) -> ValueType:
+        return self.items if self.type == "list" else self.type
 
 
 @dataclass(frozen=True, slots=True)
@@ -189,6 +203,24 @@ class Flow:
     agents: tuple[str, ...] | None = None  # None: every agent
     timeout: float | None = None  # None: the agent's `max_wait`
 
+    def labelled(self, values: Mapping[str, Any]) -> Mapping[str, Any]:
+        """By label. If the form has changed since, so that a label would hide a value, by name."""
+        labels = {name: it.label for name, it in self.fields.items() if it.label}
+        shown = {labels.get(name, name): value for name, value in values.items()}
+        return shown if len(shown) == len(values) else values
+
+
+@dataclass(frozen=True, slots=True)
+class Lookup:
+    name: str
+    url: str = field(repr=False)
+    description: str | None = None
+    params: Mapping[str, Field] = field(default_factory=dict)
+    secret: str | None = None  # its name in the vault
+    header: str | None = None  # None: it goes as a bearer token
+    hide: frozenset[str] = frozenset()  # keys, case-folded
+    agents: tuple[str, ...] | None = None  # None: every agent
+
 
 @dataclass(frozen=True)
 class Config:
@@ -199,6 +231,7 @@ class Config:
     channels: Mapping[str, Channel]
     agents: Mapping[str, Agent]
     flows: Mapping[str, Flow]
+    lookups: Mapping[str, Lookup]
     digest: Digest | None
     retention: float
     allow_webhooks: tuple[IPv4Network | IPv6Network, ...]

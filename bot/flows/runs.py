@@ -1,6 +1,7 @@
 """Running a declared flow, and withdrawing a run. A run is an ordinary request."""
 
 import asyncio
+from collections.abc import Callable
 from typing import Annotated, Any
 
 from msgspec import UNSET, Meta, Struct, UnsetType
@@ -20,6 +21,8 @@ from bot.requests.submission import call_of
 from bot.requests.summary import summarise
 from storage.engine.transaction import Transaction
 from storage.models import Request, Status, Token
+
+Gettext = Callable[[str], str]
 
 
 class Confirmation(Struct, forbid_unknown_fields=True):
@@ -68,14 +71,15 @@ def named(app: App, token: Token, name: str) -> Flow:
     return flows[name]
 
 
-async def run(app: App, token: Token, flow: Flow, given: RunInput) -> tuple[RunAnswer, bool]:
+async def run(app: App, token: Token, flow: Flow, given: RunInput, _: Gettext) -> tuple[RunAnswer, bool]:
     """The answer, and whether this call made the run."""
     tokens.check_holder(app, token)
-    fields = forms.filled(flow, given.fields)
+    fields = forms.filled(flow.name, flow.fields, given.fields)
     body: dict[str, Any] = {"tool": flow.name, "arguments": fields}
     if given.reason:
         body["agent_reasoning"] = given.reason
-    summary = await asyncio.to_thread(_summary, app, token, flow, body)  # masking megabytes takes a while
+    # In a thread, as masking megabytes takes a while.
+    summary = await asyncio.to_thread(_summary, app, token, flow, body, _)
 
     async def submit(key: str) -> Done:
         receipt = await intake.submit(app, token, exact_json.encode(body), key, FLOW_RUN)
@@ -88,36 +92,47 @@ async def run(app: App, token: Token, flow: Flow, given: RunInput) -> tuple[RunA
     return answer, bool(step.done and step.done.new)
 
 
-async def withdraw(app: App, token: Token, run_id: str, given: Confirmation) -> RunAnswer:
+async def withdraw(app: App, token: Token, run_id: str, given: Confirmation, _: Gettext) -> RunAnswer:
     def find(tx: Transaction) -> Request:
         request = agent_actions.own_request(tx, app, token, run_id, to_cancel=True)
         if request.flow is None:
             raise ClientError("not_found", "run_not_found", "That request is not a flow's run.")
         return request
 
-    async def cancel(_: str) -> Done:
+    async def cancel(_key: str) -> Done:
         return Done(await app.db.write(lambda tx: agent_actions.cancel(tx, app, token, run_id)), new=False)
 
     request = await app.db.read_on_loop(find)
     if request.status != "pending" and not given.confirm_text:
         raise already_terminal(request)
-    summary = (
-        f"Withdraw run #{request.number} of {request.flow}: {request.terms.summary}\n"
+    summary = _("Withdraw run #{number} of {flow}: {title}").format(
+        number=request.number, flow=request.flow, title=request.terms.summary
+    )
+    summary += "\n" + _(
         "Nobody can approve it afterwards. Nothing that was already sent or done is taken back."
     )
     step = await in_two_steps(app, token, ["withdraw", request.id], given.confirm_text, cancel)
     return _answer(token, summary, step)
 
 
-def _summary(app: App, token: Token, flow: Flow, body: dict[str, Any]) -> str:
+def _summary(app: App, token: Token, flow: Flow, body: dict[str, Any], _: Gettext) -> str:
     pii = app.config.agents[token.subject].scan.pii
     shown = RedactedSubmission(app, exact_json.encode(body).decode(), body, pii=pii).body
-    lines = [f"Run {flow.name}: {summarise(call_of(shown), flow)}"]
-    # As JSON, so that a value cannot pass for another line.
-    lines += [f"  {name}: {exact_json.encode(value).decode()}" for name, value in shown["arguments"].items()]
+
+    def as_json(value: Any) -> str:
+        """So that a value cannot pass for another line."""
+        if isinstance(value, bool):
+            return _("true") if value else _("false")
+        return exact_json.encode(value).decode()
+
+    lines = [_("Run {flow}: {title}").format(flow=flow.name, title=summarise(call_of(shown), flow))]
+    for label, value in flow.labelled(shown["arguments"]).items():
+        lines.append("  " + _("{field}: {value}").format(field=label, value=as_json(value)))
     if reason := shown.get("agent_reasoning"):
-        lines.append(f"Reason: {exact_json.encode(reason).decode()}")
-    lines.append(f"Risk: {flow.risk}. Approvers: {', '.join(flow.approvers)} ({flow.quorum} needed).")
+        lines.append(_("Reason: {reason}").format(reason=as_json(reason)))
+    risk = {"low": _("Risk: low."), "medium": _("Risk: medium."), "high": _("Risk: high.")}[flow.risk]
+    who = _("{risk} Approvers: {names} ({n} needed).")
+    lines.append(who.format(risk=risk, names=_(", ").join(flow.approvers), n=flow.quorum))
     return "\n".join(lines)
 
 

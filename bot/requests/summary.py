@@ -21,7 +21,8 @@ MAX_ARGUMENTS = 12
 def summarise(call: Call, flow: Flow | None = None) -> str:
     arguments, kind, subject = call.arguments, kind_of(call), subject_argument(call)
     if flow:
-        return shorten(flow.title.format_map(defaultdict(str, {k: as_text(v) for k, v in arguments.items()})))
+        texts = {k: ", ".join(map(as_text, v if isinstance(v, list) else [v])) for k, v in arguments.items()}
+        return shorten(flow.title.format_map(defaultdict(str, texts)))
     if question := question_of(call):
         return shorten(question)
     if subject is None or kind in ("search", "other"):

@@ -1,4 +1,4 @@
-"""`nodgate mcp serve`: flows, and a question for a person, as MCP tools. No tool decides anything."""
+"""`nodgate mcp serve`: flows, look-ups and questions, as MCP tools. No tool decides anything."""
 
 import asyncio
 import os
@@ -47,6 +47,8 @@ TOOLS: dict[str, type[tools.Tool | AskPerson]] = {
     "withdraw_run": tools.WithdrawRun,
     "find_runs": tools.FindRuns,
     "get_run": tools.GetRun,
+    "list_lookups": tools.ListLookups,
+    "lookup": tools.Lookup,
     "valid_values": tools.ValidValues,
     "ask_person": AskPerson,
 }
@@ -106,7 +108,8 @@ class _Desk:
                 if isinstance(tool, AskPerson)
                 else self._in_thread(tool.call, self._client)
             )
-            answer = {"ok": True, "data": {key: it for key, it in (await work).items() if key != "caller"}}
+            found = {key: it for key, it in (await work).items() if key != "caller"}
+            answer = {"ok": True, "data": found["data"] if found.keys() == {"data"} else found}
         except ServerError as error:
             code = error.code if isinstance(error, Refused) else "unavailable"
             answer = {"ok": False, "error": {"code": code, "message": str(error)}}

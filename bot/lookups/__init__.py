@@ -1,0 +1,1 @@
+"""Declared reads of outside systems, which agents make without holding the credential."""
