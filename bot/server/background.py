@@ -8,7 +8,7 @@ from typing import NoReturn
 from bot.app import App
 from bot.audit import retention
 from bot.chat import digest
-from bot.requests import timers
+from bot.requests import indexing, timers
 from bot.server.clock_steps import ClockSteps
 from bot.server.config_file import ConfigFile
 from storage import heartbeats, kv, requests
@@ -42,6 +42,7 @@ class BackgroundWork:
                     (1, self._retry_vault),
                     (1, self._refresh_groups),
                     (1, lambda: digest.send_if_due(app)),
+                    (indexing.INTERVAL, indexing.Indexer(app).catch_up),
                     (10, lambda: retention.sweep(app)),
                     (30, self._look_again),
                 ):

@@ -127,4 +127,5 @@ def _tools(tx: Transaction, agent: Agent) -> list[tuple[str | None, str]]:
     """Those that rules name, then those that it has called lately. Before its first call, common ones."""
     named = [(rule.server, rule.tool) for rule in agent.rules if rule.tool != "*" or rule.server]
     seen = history.latest_tools(tx, agent.name)[:MAX_TOOLS] or [(None, tool) for tool in COMMON_TOOLS]
-    return list(dict.fromkeys([*named, *seen]))
+    called = {tool for _, tool in seen}
+    return list(dict.fromkeys([*(it for it in named if it[0] or it[1] not in called), *seen]))

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from typing import Any
@@ -41,9 +42,12 @@ async def live(visit: Visit) -> web.StreamResponse:
             while db.serving:
                 signalled.clear()
                 await visit.authenticate()
+                started = time.monotonic()
                 if update := await db.read(screen.update):
                     await stream.send(json.dumps(update))
-                await asyncio.sleep(PAUSE)
+                await asyncio.sleep(
+                    PAUSE + 4 * (time.monotonic() - started)
+                )  # a long queue must not slow agents
                 with suppress(TimeoutError):
                     await asyncio.wait_for(signalled.wait(), QUIET)
     return stream

@@ -1,6 +1,7 @@
 """One request: its whole call, and all that has happened to it."""
 
 import json
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from aiohttp import web
@@ -79,7 +80,7 @@ async def timeline(visit: Visit) -> web.Response:
         return {
             "card": card_of(tx, visit, request, in_list=False),
             "claims": list(layout.fields(claims | (body.get("context") or {}))),
-            "steps": [_step(visit, event) for event in events],
+            "steps": [_step(visit, event) for event in _without_retries(events)],
             "cut_short": len(events) == MAX_EVENTS,
             "delivery": serializers.details(tx, visit.app, request).delivery,
             "may_resend": roles.can_resend(visit.app, request, visit.person),
@@ -102,6 +103,15 @@ async def resend(visit: Visit) -> web.Response:
 
 def stamp_of(tx: Transaction, visit: Visit, number: int) -> str:
     return stamp(tx, visit, [event.hash for event in history.latest_events(tx, number, 1)])
+
+
+def _without_retries(events: list[Event]) -> list[Event]:
+    """Of a run of attempts that failed in the same way, the last one, which has their number."""
+
+    def sameness(event: Event) -> object:
+        return json.loads(event.data) | {"attempt": 0} if event.kind == "webhook.failed" else event.seq
+
+    return [list(run)[-1] for _, run in groupby(events, sameness)]
 
 
 def _step(visit: Visit, event: Event) -> Step:

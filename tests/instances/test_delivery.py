@@ -42,7 +42,7 @@ async def test_https_is_verified_against_the_name_in_the_address(nodgate, manage
     wrong = await manage("POST", body={"delivery": harness.given(url=f"https://127.0.0.1:{port}/")})
     made = await manage("POST", body={"delivery": harness.given(url=f"https://localhost:{port}/")})
 
-    assert (wrong.status, "Certificate" in wrong.text) == (422, True)
+    assert (wrong.status, "is not trusted" in wrong.text) == (422, True)
     await nodgate.ask("ls", token=made["credential"]["token"])
     await eventually(lambda: harness.events)
 

@@ -375,6 +375,21 @@ async def test_several_are_picked_and_decided_together_but_never_high_risk(nodga
     await expect(page.locator("#together")).to_be_hidden()
 
 
+async def test_a_double_tap_presses_neither_the_bar_that_appears_nor_what_it_covered(nodgate, browse):
+    await nodgate.start()
+    routine, high = await nodgate.ask("make"), await nodgate.ask("git push --force")
+    page = await browse()
+    await page.clock.pause_at(await page.evaluate("() => Date.now() / 1000 + 5"))
+
+    await card(page, routine).get_by_role("checkbox").check()
+    await expect(button(page, "Approve selected 1")).to_have_css("pointer-events", "none")
+    await wait_a_minute(page)
+    await button(page, "Approve selected 1").click()
+
+    await expect(page.locator("#notice")).to_be_visible()
+    await expect(button(card(page, high), "Approve")).to_have_css("pointer-events", "none")
+
+
 async def test_high_risk_arrives_on_a_full_page_and_moves_up_when_asked(nodgate, browse, monkeypatch):
     monkeypatch.setattr(queue, "PAGE_SIZE", 4)
     await nodgate.start()

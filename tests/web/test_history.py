@@ -176,3 +176,19 @@ async def test_activity_counts_what_it_lists_and_the_reader_may_see(nodgate, vis
     assert await ben.listed(f"/activity?day={day}") == [late.number]
     assert re.findall(r"<dd>(.*?)</dd>", await admin.read(f"/activity?day={day}"))[0] == "2"
     assert "made no call that day" in await admin.read("/activity")
+
+
+async def test_the_timeline_folds_attempts_that_failed_in_the_same_way(nodgate, receiver, visitor, clock):
+    receiver.status = 503
+    await nodgate.start({"webhook": receiver.url})
+    asked = await nodgate.ask()
+    await nodgate.decide(asked)
+
+    async def failed_twice():
+        clock.advance(1)
+        return (await nodgate.events(asked)).count("webhook.failed") > 1
+
+    await eventually(failed_twice)
+
+    page = await (await visitor()).read(f"/requests/{asked.number}")
+    assert page.count("The webhook failed") == 1 and f"{receiver.url[7:]} answered 503." in page

@@ -28,11 +28,13 @@ function rearrange(change) {
   const place = (button) => JSON.stringify(button.getBoundingClientRect());
   const before = new Map($$("main button").map((button) => [button, place(button)]));
   change();
-  for (const button of $$("main button").filter((it) => before.get(it) !== place(it))) {
-    button.classList.add("settling");
-    clearTimeout(button.settled);
-    button.settled = setTimeout(() => button.classList.remove("settling"), SETTLING);
-  }
+  $$("main button").filter((it) => before.get(it) !== place(it)).forEach(settle);
+}
+
+function settle(button) {
+  button.classList.add("settling");
+  clearTimeout(button.settled);
+  button.settled = setTimeout(() => button.classList.remove("settling"), SETTLING);
 }
 
 function inUse(area) {
@@ -156,6 +158,7 @@ document.addEventListener("click", ({ target }) => {
     main.focus({ preventScroll: true });
     scrollTo(0, 0);
     $(".unseen footer")?.scrollIntoView({ block: "nearest" });
+    $$("main button").forEach(settle);
   }
 });
 
@@ -164,7 +167,10 @@ document.addEventListener("change", ({ target }) => {
     const shown = shownCards();
     for (const pick of $$(".pick")) pick.checked = target.checked && shown.includes(pick.closest(".card"));
   }
-  if (list) countPicked();
+  if (!list) return;
+  // The bar appears with the first choice, perhaps under the finger that made it.
+  if ($("#together .count")?.textContent === "0") $$("#together button").forEach(settle);
+  countPicked();
 });
 
 // Answers
@@ -194,6 +200,7 @@ async function answer(form, fields, cards) {
     done.forEach((card) => (card.answered = true));
     if (notice) done.forEach(remove); // the notice speaks for them
   });
+  if (form.id === "together") $$("main button").forEach(settle); // the bar has left others under the pointer
   if (notice) {
     Object.assign($("#notice"), { textContent: notice, hidden: false });
     clearTimeout(main.noticed);
