@@ -1,5 +1,6 @@
 import gc
 import os
+import re
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from importlib import import_module
@@ -54,7 +55,7 @@ def pytest_generate_tests(metafunc):
 
 
 def _parametrized(test):
-    return [marker.args[0] for marker in test.iter_markers("parametrize")]
+    return re.findall(r"\w+", str([marker.args[0] for marker in test.iter_markers("parametrize")]))
 
 
 def _is_strict(test):
