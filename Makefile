@@ -11,7 +11,7 @@ test: .venv/installed-dev
 	$(BIN)/pytest --quiet --numprocesses auto
 
 # Other people's programs run here, so they get a network with nothing but loopback in it.
-test-real: .venv/installed-dev .real/agents/installed .real/hermes/installed
+test-real: .venv/installed-dev .real/agents/installed .real/hermes/installed .real/synapse/installed
 	unshare --map-root-user --net sh -c \
 		'ip link set lo up && exec $(BIN)/pytest --quiet --numprocesses 2 --timeout 600 $(or $(ONLY),tests/real)'
 
@@ -31,7 +31,7 @@ bench: .venv/installed-dev
 
 .venv/installed-dev: .venv/installed
 	$(PIP) 'pip>=25.1'
-	$(PIP) --editable '.[discord]' --group dev --group examples
+	$(PIP) --editable '.[discord,matrix]' --group dev --group examples
 	touch $@
 
 .real/node/installed:
@@ -46,4 +46,9 @@ bench: .venv/installed-dev
 .real/hermes/installed:
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check hermes-agent==0.19.0
+	touch $@
+
+.real/synapse/installed:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check matrix-synapse==1.167.1
 	touch $@

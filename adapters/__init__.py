@@ -4,6 +4,6 @@ from importlib import import_module
 
 from adapters.interface import Platform
 
-NAMES = ("telegram", "slack", "discord", "feishu", "wecom")
+NAMES = ("telegram", "slack", "discord", "matrix", "feishu", "wecom")
 
 PLATFORMS: dict[str, Platform] = {name: import_module(f"adapters.{name}").PLATFORM for name in NAMES}

@@ -30,6 +30,7 @@ class Tap:
     message_id: str | None  # as `send` returned it; None on the home page
     data: str
     text: str | None = None  # what was typed into the form
+    id: str | None = None  # where the platform may deliver it again, the same each time
 
 
 @dataclass(frozen=True, slots=True)

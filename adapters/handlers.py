@@ -30,6 +30,9 @@ class Handlers:
         return self
 
     async def __aexit__(self, *error: object) -> None:
+        await self.finish()
+
+    async def finish(self) -> None:
         try:
             if self._running:
                 await asyncio.wait(self._running, timeout=FINISH_TIME)

@@ -4,11 +4,11 @@ import re
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from importlib import import_module
-from importlib.util import find_spec
 
 import pytest
 
 from adapters import PLATFORMS
+from tests.fakes import FAKED
 from tests.fakes.memory import MemoryChat
 from tests.fakes.receiver import Receiver
 from tests.harness import MovableClock, Nodgate
@@ -65,7 +65,7 @@ def _is_strict(test):
 def _messengers(test):
     """Those that the `chat` fixture takes in turn."""
     if _is_strict(test):
-        return [name for name in PLATFORMS if find_spec(f"tests.fakes.{name}")]
+        return FAKED
     one_of_each = {}
     for name, platform in PLATFORMS.items():
         can = replace(platform.capabilities, shared_commands=False)

@@ -1,20 +1,22 @@
 """One connected bot, as the code that answers people sees it."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
-from adapters.events import IncomingMessage, Place, Sender, Toast
+from adapters.events import IncomingMessage, Place, Sender, Tap, Toast
 from adapters.interface import Platform
 from bot.app import App
 from bot.config.model import DAY
 from bot.group_membership import person_of
 from bot.presentation.language import Gettext, language_in
 from bot.requests import outbox
-from storage import kv
+from storage import kv, rate_limits
 from storage.engine.transaction import Transaction
 from storage.models import Priority
+
+PRIVATE_REFUSALS = [(5, 60)]  # for each person, since they share the pace with cards
 
 
 @dataclass(slots=True)
@@ -49,10 +51,37 @@ class Bot:
     def address(self, place: Place) -> outbox.Address:
         return outbox.Address(self.platform.name, min(self.scopes), place.chat, place.topic)
 
-    def is_new(self, tx: Transaction, message: IncomingMessage) -> bool:
-        """False for a message that the platform has delivered before."""
-        key = f"heard:{self.platform.name}:{self.id}:{message.place.chat}:{message.id}"
-        return kv.add(tx, key, until=tx.now + 2 * DAY) == 1
+    def is_new(self, tx: Transaction, event: IncomingMessage | Tap) -> bool:
+        """False for an event that the platform has delivered before."""
+        key = f"heard:{self.platform.name}:{self.id}:{event.place.chat}:{event.id}"
+        return event.id is None or kv.add(tx, key, until=tx.now + 2 * DAY) == 1
+
+    async def commit_tap(
+        self,
+        tap: Tap,
+        unit: Callable[[Transaction], Toast],
+        number: int | None = None,
+        marks: Sequence[str] = (),
+    ) -> Toast:
+        """Runs what a tap does once, and gets a refusal to the tapper. `number` is its request's."""
+
+        def once(tx: Transaction) -> Toast:
+            if not self.is_new(tx, tap):
+                return Toast("")
+            answer = unit(tx)
+            if answer.refused and not self.platform.capabilities.private_answers:
+                self._tell_in_private(tx, tap.sender, f"#{number} · {answer.text}" if number else answer.text)
+            return answer
+
+        return await self.app.db.write(once, marks=marks)
+
+    def _tell_in_private(self, tx: Transaction, sender: Sender, text: str) -> None:
+        """Strangers hear nothing, or anybody could make the bot open chats."""
+        person = self.person(sender)
+        limit = f"refusals:{person}", PRIVATE_REFUSALS
+        if person in self.app.config.people and not rate_limits.wait(tx, *limit):
+            rate_limits.record(tx, *limit)
+            outbox.post(tx, self.address(Place(sender.id)), "text", Priority.REPLY, text=text)
 
     def say(self, tx: Transaction, message: IncomingMessage, text: str) -> Toast | None:
         """Answers in our own words: to the sender alone where that can be done, or else in the chat."""

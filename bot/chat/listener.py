@@ -12,6 +12,7 @@ from bot.chat.commands import dispatch
 from bot.exact_json import storable
 from bot.presentation.toasts import stale
 from storage import audit, kv, messages
+from storage.engine.transaction import Transaction
 from storage.errors import Unavailable
 
 log = logging.getLogger(__name__)
@@ -73,12 +74,12 @@ class ChatListener:
         if key == dispatch.HOME and tap.message_id is None:
             return await dispatch.tapped(bot, tap, key, action)
         person, request = bot.person(tap.sender), stored.request if stored else None
-        await db.write(
-            lambda tx: audit.record(
-                tx, "vote.refused", person, request, cause="unknown_button", via=bot.platform.name
-            )
-        )
-        return stale(bot.language(tap.place))
+
+        def refuse(tx: Transaction) -> Toast:
+            audit.record(tx, "vote.refused", person, request, cause="unknown_button", via=bot.platform.name)
+            return stale(bot.language(tap.place))
+
+        return await bot.commit_tap(tap, refuse)
 
     async def _heard(self, message: IncomingMessage) -> Toast | None:
         bot = self._bot

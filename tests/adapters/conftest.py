@@ -9,6 +9,7 @@ import pytest
 from adapters import PLATFORMS
 from adapters.content import Card, line
 from adapters.events import Toast
+from tests.fakes import FAKED
 
 
 class Clock:
@@ -22,14 +23,14 @@ class Clock:
 class Recorder:
     """A listener that keeps what it is given."""
 
-    def __init__(self, answer):
+    def __init__(self, answer, saved):
         self.taps, self.messages = [], []
         self.online = asyncio.Event()
         self.answer = answer
         self.open = asyncio.Event()  # clear it to hold events up, as a slow database would
         self.open.set()
         self.task = None
-        self.saved = None
+        self.saved = saved
 
     def connected(self):
         self.online.set()
@@ -61,7 +62,7 @@ class Recorder:
         await asyncio.gather(self.task, return_exceptions=True)
 
 
-@pytest.fixture(params=PLATFORMS)
+@pytest.fixture(params=FAKED)
 def platform(request):
     """A file about one messenger overrides this."""
     return PLATFORMS[request.param]
@@ -110,8 +111,8 @@ async def adapter(open_bot, bot):
 
 @pytest.fixture
 def listen(cleanup):
-    async def listen(adapter, answer=lambda event: Toast("Noted")):
-        recorder = Recorder(answer)
+    async def listen(adapter, answer=lambda event: Toast("Noted"), cursor=None):
+        recorder = Recorder(answer, cursor)
         recorder.task = asyncio.create_task(adapter.listen(recorder))
         cleanup.push_async_callback(recorder.stop)
         await asyncio.wait_for(recorder.online.wait(), 20)

@@ -73,7 +73,7 @@ async def post(fake, adapter, group):
 
 
 def test_no_chat_library_is_imported_until_a_bot_is_opened():
-    libraries = "{'telegram', 'discord', 'slack_sdk', 'slack_bolt', 'aiohttp'}"
+    libraries = "{'telegram', 'discord', 'slack_sdk', 'slack_bolt', 'nio', 'aiohttp'}"
     code = f"import sys, adapters; print(sorted({libraries} & sys.modules.keys()))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
 
@@ -232,7 +232,9 @@ async def test_a_tap_says_who_pressed_what_and_where(fake, adapter, heard, ana, 
     assert (tap.message_id, tap.data, tap.text) == (message_id, "a:1", None)
 
 
-async def test_a_refusal_is_shown_to_the_tapper_alone(fake, heard, post, ana):
+async def test_a_refusal_is_shown_to_the_tapper_alone(platform, fake, heard, post, ana):
+    if not platform.capabilities.private_answers:
+        pytest.skip("the core sends it to the private chat")
     heard.answer = lambda tap: Toast("You may not decide this", refused=True)
     await fake.tap(ana, post, "Approve")
     assert await eventually(lambda: fake.whispers) == [(ana, "You may not decide this")]
@@ -250,7 +252,7 @@ async def test_an_old_button_works_after_a_restart(fake, open_bot, listen, adapt
     await heard.stop()
     await adapter.close()
     await eventually(lambda: not fake.listening(bot))
-    again = await listen(await open_bot(bot))
+    again = await listen(await open_bot(bot), cursor=heard.saved)
     await fake.tap(ana, post, "Approve")
     await eventually(lambda: again.taps)
     assert [tap.data for tap in again.taps] == ["a:1"]

@@ -18,6 +18,8 @@ from tests.fakes.loopback import LoopbackChat
 SHAPES = {
     "telegram": ("100{}", "-100200{}", "7000000001:{}"),
     "slack": ("U0USER{}", "C0GROUP{}", "xoxb-{}", "xapp-{}"),
+    "matrix": ("@user{}:example.test", "!group{}", "syt_{}"),
+    "wecom": ("user{}", "wrGroup{}", "aib{}", "{}"),
 }
 
 
@@ -57,11 +59,11 @@ class MemoryChat(LoopbackChat):
     def listening(self, bot):
         return bool(bot.listener) and not bot.cut.is_set()
 
-    async def tap(self, user, post, words=None, *, data=None, bot=None, text=None):
+    async def tap(self, user, post, words=None, *, data=None, bot=None, text=None, id=None):
         """Returns the bot's answer."""
         data = post.button(words) if data is None else data
         tap = Tap(
-            Sender(user, user), Place(post.chat, post.topic), self._kind(post.chat), post.id, data, text
+            Sender(user, user), Place(post.chat, post.topic), self._kind(post.chat), post.id, data, text, id
         )
         answer = await (await self._listener(bot or post.bot)).tapped(tap)
         if answer.form and not self.platform.capabilities.forms:
@@ -82,7 +84,7 @@ class MemoryChat(LoopbackChat):
             await self.say(user, prompts[0].chat, text, reply_to=prompts[0])
 
     async def say(self, user, chat, text, *, bot=None, reply_to=None, topic=None):
-        if text.startswith("/"):
+        if text.startswith("/") and self.platform.capabilities.shared_commands:
             text = (self.platform.command_prefix + text[1:]).replace("/approve approve", "/approve", 1)
         place = Place(chat, reply_to.topic if reply_to else topic)
         answerable = self.platform.capabilities.forms  # the two go together on every platform

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from adapters.content import Card
 from adapters.events import IncomingMessage, Place, Sender, Tap, Toast
 from bot.access.actors import NotAllowed
-from bot.app import App
 from bot.chat import digest
 from bot.chat.bot import Bot
 from bot.chat.commands import confirmation, deciding, grants, lists, login, modes, parser, pausing, rate_limit
@@ -72,7 +71,7 @@ async def heard(bot: Bot, message: IncomingMessage) -> Toast | None:
     app, _ = bot.app, audience.language
     if await app.db.read_on_loop(lambda tx: rate_limit.left(tx, audience.person)) < 0:
         return None
-    await _check_groups(app)
+    await _check_groups(audience)
 
     def unit(tx: Transaction) -> Toast | None:
         left = rate_limit.left(tx, audience.person)
@@ -106,7 +105,7 @@ async def heard(bot: Bot, message: IncomingMessage) -> Toast | None:
 async def tapped(bot: Bot, tap: Tap, key: str, action: str) -> Toast:
     """`key` names a message that is known to be in this chat, or the home page."""
     audience = Audience.at(bot, tap.sender, tap.place, tap.kind)
-    await _check_groups(bot.app)
+    await _check_groups(audience)
 
     def unit(tx: Transaction) -> Toast:
         message, (verb, _colon, rest) = messages.get(tx, key), action.partition(":")
@@ -122,7 +121,7 @@ async def tapped(bot: Bot, tap: Tap, key: str, action: str) -> Toast:
                 return Toast(audience.refuse(tx, refusal), refused=True)
         return stale(audience.language)
 
-    return await bot.app.db.write(unit)
+    return await bot.commit_tap(tap, unit)
 
 
 async def home(bot: Bot, sender: Sender) -> Card:
@@ -144,8 +143,11 @@ def _command_in(bot: Bot, message: IncomingMessage) -> tuple[Command | None, str
     return COMMANDS.get(name), words
 
 
-async def _check_groups(app: App) -> None:
-    await app.membership.refresh(app.config, app.config.groups)
+async def _check_groups(audience: Audience) -> None:
+    """A stranger costs no call to the platform. One who has just joined a group is known within a minute."""
+    app = audience.app
+    if not audience.is_stranger:
+        await app.membership.refresh(app.config, app.config.groups)
 
 
 def _tell_stranger(tx: Transaction, bot: Bot, audience: Audience, message: IncomingMessage) -> Toast | None:

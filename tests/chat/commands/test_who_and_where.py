@@ -112,13 +112,17 @@ async def test_hidden_and_foreign_senders_decide_nothing(nodgate, telegram, slac
     assert await nodgate.status(asked) == "pending"
 
 
-async def test_a_user_groups_member_counts_for_as_long_as_they_are_in_it(nodgate, slack, talk):
+async def test_a_user_groups_member_counts_for_as_long_as_they_are_in_it(nodgate, slack, talk, clock):
     slack.usergroups["S0ONCALL"] = []
     await nodgate.start(
         {"approvers": ["oncall"], "channels": ["slack-group"]}, groups={"oncall": {"slack": "S0ONCALL"}}
     )
     asked, eli = [await nodgate.ask(f"npm install p{n}") for n in range(3)], talk("eli", 0)
     slack.usergroups["S0ONCALL"] = [eli.user]
+    clock.advance(61)
+    await eventually(
+        lambda: nodgate.app.membership.includes(nodgate.app.config, ["oncall"], f"slack:{eli.user}")
+    )
     assert "Approved" in await eli.said("/approve 1")
     confirmation = await eli.shown("/approve all")
 
@@ -126,6 +130,24 @@ async def test_a_user_groups_member_counts_for_as_long_as_they_are_in_it(nodgate
     assert "not an approver" in await eli.told(confirmation, "Approve these 2")
     assert "not an approver" in await eli.said("/approve 2")
     assert [await nodgate.status(it) for it in asked] == ["approved", "pending", "pending"]
+
+
+async def test_a_strangers_command_costs_no_call_to_the_platform(nodgate, slack, talk):
+    slack.usergroups["S0ONCALL"] = []
+    await nodgate.start({"approvers": ["ana", "oncall"]}, groups={"oncall": {"slack": "S0ONCALL"}})
+    asked = []
+
+    async def lookup(platform, group):
+        asked.append(group)
+        return frozenset()
+
+    nodgate.app.membership.lookup = lookup
+    await talk("ana").said("/status")
+    assert asked
+    asked.clear()
+
+    assert "not an approver" in await talk("eli").said("/status")
+    assert asked == []
 
 
 async def test_a_flood_is_told_once_even_across_a_restart_and_cards_still_work(

@@ -1,0 +1,119 @@
+"""Reads everything that has happened in the bot's rooms since its cursor."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
+from typing import NoReturn
+
+import msgspec
+from nio import Api, MessageDirection
+
+from adapters.events import Listener
+from adapters.matrix.client import NO_TOKEN, TIMEOUT, Client, Refusal
+from adapters.matrix.content import Json
+from adapters.matrix.events import Event
+from adapters.matrix.rooms import Rooms
+
+POLL_SECONDS = 25
+PAGE = 200
+MAX_MESSAGE_AGE = 24 * 3600 * 1000  # milliseconds; a command that has waited longer is no longer meant
+NOTHING: Json = {"not_types": ["*"]}
+WANTED = {"types": ["m.room.message", "m.reaction", "m.room.member"]}
+FILTER = {
+    "presence": NOTHING,
+    "account_data": NOTHING,
+    "room": {
+        "timeline": WANTED | {"limit": 50},
+        "state": NOTHING | {"lazy_load_members": True},
+        "ephemeral": NOTHING,
+        "account_data": NOTHING,
+    },
+}
+
+
+class Sync:
+    def __init__(
+        self, client: Client, me: str, rooms: Rooms, listener: Listener, invited: Callable[[str, Json], None]
+    ) -> None:
+        self._client = client
+        self._me = me
+        self._rooms = rooms
+        self._listener = listener
+        self._invited = invited
+
+    async def run(self) -> NoReturn:
+        cursor = await self._listener.cursor()
+        await self._rooms.load()
+        try:
+            news = await self._poll(cursor, 0)
+        except Refusal as refusal:
+            if not cursor or refusal.status != 400:
+                raise
+            cursor, news = None, await self._poll(None, 0)  # the homeserver no longer knows that cursor
+        self._listener.connected()
+        while True:
+            rooms = news.get("rooms", {})
+            for room, joined in rooms.get("join", {}).items():
+                await self._read(room, joined.get("timeline", {}), cursor)
+            for room, invitation in rooms.get("invite", {}).items():
+                self._invited(room, invitation)
+            if rooms or not cursor:
+                await self._listener.save_cursor(news["next_batch"])
+            cursor = news["next_batch"]
+            news = await self._poll(cursor, POLL_SECONDS)
+
+    async def _poll(self, cursor: str | None, wait: int) -> Json:
+        request = Api.sync(NO_TOKEN, cursor, wait * 1000, FILTER, set_presence="offline")
+        news: Json = await self._client.call(*request, timeout=wait + TIMEOUT * (1 if wait else 6))
+        return news
+
+    async def _read(self, room: str, timeline: Json, cursor: str | None) -> None:
+        missed = []
+        if cursor and timeline.get("limited"):  # the answer holds only the latest events
+            with suppress(Refusal):  # the bot has been removed from the room since
+                missed = [event async for event in self._between(room, cursor, timeline.get("prev_batch"))]
+        events = [event for raw in (*missed, *timeline.get("events", ())) if (event := parse(raw))]
+        joined_at = max((n for n, event in enumerate(events) if event.is_join_of(self._me)), default=-1)
+        for n, event in enumerate(events):
+            if event.sender == self._me:
+                continue
+            is_recent = event.unsigned.age < MAX_MESSAGE_AGE
+            if event.type == "m.reaction" and n > joined_at and (cursor or is_recent):
+                await self._reacted(room, event)
+            elif event.type == "m.room.message" and is_recent:
+                await self._said(room, event, is_history=n < joined_at or not cursor)
+
+    async def _between(self, room: str, start: str, end: str | None) -> AsyncIterator[Json]:
+        while True:
+            request = Api.room_messages(NO_TOKEN, room, start, end, MessageDirection.front, PAGE, WANTED)
+            page = await self._client.call(*request)
+            for event in page["chunk"]:
+                yield event
+            if page.get("end") in (None, start):
+                return
+            start = page["end"]
+
+    async def _reacted(self, room: str, reaction: Event) -> None:
+        relation = reaction.content.relation  # empty if the reaction has been withdrawn
+        if relation.rel_type != "m.annotation" or not relation.event_id:
+            return
+        try:
+            card = parse(await self._client.call(*Api.room_get_event(NO_TOKEN, room, relation.event_id)))
+        except Refusal:
+            return
+        offer = card.offer_of(self._me) if card else None
+        if offer and (tap := reaction.as_tap(room, relation.event_id, offer)):
+            await self._listener.tapped(tap)
+
+    async def _said(self, room: str, event: Event, is_history: bool) -> None:
+        """Of what was said before the bot was there to hear it, only a pairing code counts."""
+        message = event.as_message(room, self._rooms.is_private(room, event.sender), self._me)
+        if message and (not is_history or message.text.startswith("/start ")):
+            await self._listener.heard(message)
+
+
+def parse(raw: object) -> Event | None:
+    """Anybody in a room can send an event of any shape."""
+    try:
+        return msgspec.convert(raw, Event)
+    except (ValueError, RecursionError):
+        return None
