@@ -10,9 +10,10 @@ run: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/pytest --quiet --numprocesses auto
 
-# Other people's programs run here, so they get a network with nothing but loopback in it.
+# Other people's programs run here, so they get a network with nothing but loopback in it,
+# and whatever they leave running ends with the tests.
 test-real: .venv/installed-dev .real/agents/installed .real/hermes/installed .real/synapse/installed
-	unshare --map-root-user --net sh -c \
+	unshare --map-root-user --net --pid --fork --kill-child --mount-proc sh -c \
 		'ip link set lo up && exec $(BIN)/pytest --quiet --numprocesses 2 --timeout 600 $(or $(ONLY),tests/real)'
 
 lint: .venv/installed-dev
