@@ -49,6 +49,10 @@ def holding(tx: Transaction, text: str, numbers: Collection[int]) -> Iterator[in
     return (number for number, masked in masked_texts(tx, numbers) if wanted in _searchable(masked))
 
 
+def is_indexed(text: str) -> bool:
+    return bool(_trigram_hashes(_words(text)))
+
+
 def candidates(tx: Transaction, text: str, numbers: range) -> Iterator[int]:
     """The numbers of the calls that may hold the text, newest first."""
     hashes = list(_trigram_hashes(_words(text)))[:MAX_TRIGRAMS]
