@@ -57,6 +57,8 @@ class Terms(Struct, frozen=True, omit_defaults=True):
     scopes: tuple[tuple[str, str], ...] = ()
     lasts: float = 0
     grants_on_approve: bool = False
+    place: str | None = None  # the repository and branch, as the agent names them
+    task: str | None = None
     desk: float | None = None  # if the terminal may answer it too, how long its cards are held back
     heartbeat: bool = False  # its agent promised to keep polling
     agent_gone: bool = False  # it was approved, but nobody was polling any more
@@ -96,6 +98,7 @@ class Request(Struct):
     outcome_note: str | None = None
     outcome_at: float | None = None
     kind: str = "approval"
+    money: str | None = None  # the sum that it names, as in "12.50 EUR"
 
     @property
     def expires_at(self) -> float:
@@ -134,6 +137,7 @@ class Override(Struct, frozen=True):
     project: str | None = None
     scope_kind: str | None = None
     scope_name: str | None = None
+    request: int | None = None  # the one that it was given for
 
     @property
     def loosens(self) -> bool:

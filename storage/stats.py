@@ -11,9 +11,13 @@ _ADD = Upsert(tallies, adding=True)
 _KEY = [column.name for column in tallies.primary_key]
 
 
+def result_of(request: Request) -> str:
+    """Its status, or `allowed` or `refused` if nobody was asked."""
+    return request.status if request.asked else "allowed" if request.status == "approved" else "refused"
+
+
 def count(tx: Transaction, request: Request) -> None:
-    """Counts an ending under its status, or as `allowed` or `refused` if nobody was asked."""
-    result = request.status if request.asked else "allowed" if request.status == "approved" else "refused"
+    result = result_of(request)
     key = (
         int(tx.now // SLOT) * SLOT,
         request.agent,

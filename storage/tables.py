@@ -89,6 +89,7 @@ requests = Table(
     Column("outcome_note", Text),
     Column("outcome_at", Double),
     Column("kind", Text, nullable=False, server_default="approval"),
+    Column("money", Text),
     Index("requests_by_id", "id", unique=True),
     Index("requests_by_agent", "agent", "number"),
     Index("requests_by_status", "status", "number"),
@@ -97,6 +98,7 @@ requests = Table(
     partial_index("requests_by_flow", "flow", "number", where="flow IS NOT NULL"),
     partial_index("requests_by_answer", "decided_at", where="decided_by IS NOT NULL"),
     partial_index("requests_asked", "number", where="asked"),
+    partial_index("requests_with_money", "number", where="money IS NOT NULL"),
     partial_index("requests_high", "number", where="risk = 'high'"),
     partial_index("requests_unattended", "number", where="unattended"),
     partial_index("requests_delegated", "number", where="delegated"),
@@ -180,6 +182,7 @@ permits = Table(
     Column("project", Text),
     Column("scope_kind", Text),
     Column("scope_name", Text),
+    Column("request", BigInteger),
     Index("permits_by_agent", "agent"),
 )
 

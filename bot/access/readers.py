@@ -38,6 +38,7 @@ class Readers:
     def __init__(self, app: App, agents: Collection[str]) -> None:
         self.app = app
         self.agents = [name for name in app.config.agents if name in agents]
+        self.sees_everything = True  # of those agents
 
     def requests(self, tx: Transaction, found: Sequence[Request]) -> list[Request]:
         """Those that they may be shown."""
@@ -62,7 +63,7 @@ class ChatReaders(Readers):
         self._cardless = {it.name for it in here if not it.cards}
         person = app.config.person_with(platform, chat)
         self._person = person.name if person else None
-        self._sees_all = bool(person and sees_all(app.config, person.name))
+        self.sees_everything = bool(person and sees_all(app.config, person.name))
 
     def requests(self, tx: Transaction, found: Sequence[Request]) -> list[Request]:
         doubtful = {it.number for it in found if not self._sees(it)}
@@ -77,7 +78,7 @@ class ChatReaders(Readers):
             self._person and can_manage_agent(self.app, override.agent, self._person)
         ):
             return True
-        return self._sees_all or not any(
+        return self.sees_everything or not any(
             self._routes_away(rule) and may_name(rule.server, rule.tool, override.server, override.tool)
             for rule in self.app.config.agents[override.agent].rules
         )
@@ -85,7 +86,7 @@ class ChatReaders(Readers):
     def see_trouble(self, to: str) -> bool:
         config = self.app.config
         kind, _colon, name = to.partition(":")
-        if self._sees_all or to in self._channels:
+        if self.sees_everything or to in self._channels:
             return True
         if kind == "flow" and (flow := config.flows.get(name)):
             runs = flow.agents is None or not set(flow.agents).isdisjoint(self.agents)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from bot.app import App
-from bot.chat import digest, follow_ups, notices
+from bot.chat import comments, digest, follow_ups, notices
 from bot.chat.commands import confirmation, grants, help, lists, login, modes, pausing, status
 from bot.presentation import cards
 from bot.presentation.language import Gettext, language_in
@@ -20,6 +20,7 @@ COMPOSERS: dict[str, Composer] = {
     "reminder": notices.reminder,
     "prompt": notices.prompt,
     "outcome": follow_ups.compose,
+    "comment": comments.compose,
     "backlog": notices.backlog,
     "digest": digest.compose,
     "list": lists.waiting,

@@ -8,7 +8,7 @@ from bot.presentation.cards import expiry, heading
 from bot.presentation.language import Gettext
 from bot.presentation.post import Post, button
 from bot.presentation.status import waiting_for_line
-from bot.presentation.text import display_name, plain, quoted
+from bot.presentation.text import call_in_brief, display_name, plain, quoted
 from storage import requests
 from storage.engine.transaction import Transaction
 from storage.models import Message
@@ -24,14 +24,14 @@ def reminder(tx: Transaction, app: App, message: Message, _: Gettext) -> Post | 
     request = requests.get(tx, message.request or 0)
     if request is None or request.status != "pending":
         return None
-    title = "⏰ " + _("Still waiting") + f" · {plain([heading(_, request)])}"
+    title = line(Words("⏰ " + _("Still waiting") + " · ", "bold"), *heading(_, request, "bold").spans)
     blocks = (
-        line(Words(title, "bold")),
-        line(quoted(request.terms.summary or request.tool)),
+        title,
+        line(quoted(call_in_brief(request))),
         expiry(_, request, tx.now),
         waiting_for_line(_, app, request, message.platform),
     )
-    return Post(Card(title, blocks), keeps_until=math.inf)
+    return Post(Card(plain([title]), blocks), keeps_until=math.inf)
 
 
 def prompt(tx: Transaction, app: App, message: Message, _: Gettext) -> Post | None:
@@ -40,7 +40,7 @@ def prompt(tx: Transaction, app: App, message: Message, _: Gettext) -> Post | No
     if request is None or request.status != "pending":
         return None
     ask = _("Reply to this message with your reason for denying #{number}.").format(number=request.number)
-    who = Mention(message.data["user"], display_name(message.data["person"]))
+    who = Mention(message.data["user"], display_name(app.config, message.data["person"]))
     return Post(Card(ask, (line(who, ": ", ask),), wants_reply=True))
 
 

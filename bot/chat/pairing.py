@@ -135,7 +135,9 @@ def _finish(tx: Transaction, bot: Bot, message: IncomingMessage, token: Token, c
     tokens.revoke(tx, token, offer.person)
     facts = {"via": claim.platform, "account": claim.account, "chat": claim.chat, "topic": claim.topic}
     audit.record(tx, "person.paired", offer.person, None, **facts, approves_for=offer.approves_for)
-    answer = bot.say(tx, message, _("Paired as {name}.").format(name=display_name(offer.person)))
+    answer = bot.say(
+        tx, message, _("Paired as {name}.").format(name=display_name(bot.app.config, offer.person))
+    )
     number = _post_trial(tx, app, offer, claim, _) if offer.trial else None
     invitations.save(tx, token, Invitation(offer, claim, paired=True, trial=number))
     return answer

@@ -1,11 +1,13 @@
 """A reply to a card, or to the question that follows "Deny with reason"."""
 
+import re
 import unicodedata
 
 from adapters.events import IncomingMessage, Toast
-from bot.access.actors import Actor
 from bot.access.permissions import can_decide
+from bot.chat import comments
 from bot.chat.bot import Bot
+from bot.chat.commands.audience import Audience
 from bot.presentation.toasts import answer
 from bot.requests.kinds import kind_of
 from bot.requests.voting import Response, VoteResult, check_groups, comment, vote
@@ -13,22 +15,36 @@ from storage import messages, models, requests
 from storage.engine.transaction import Transaction
 
 PROMPT_HOLDS = 600
-WORDS = {
-    **dict.fromkeys(["yes", "approve", "同意", "批准", "执行", "授权"], "approve"),
-    **dict.fromkeys(["no", "deny", "拒绝", "取消"], "deny"),
-}
+YES = "yes y ok okay approve 👍 :+1 :thumbsup 同意 批准 执行 授权 通过 允许"
+NO = "no n deny 👎 :-1 :thumbsdown 拒绝 取消 驳回 不同意"
+WORDS = dict.fromkeys(YES.split(), "approve") | dict.fromkeys(NO.split(), "deny")
+
+_SKIN_TONE = re.compile(
+    "[\U0001f3fb-\U0001f3ff\ufe0f]|:skin-tone-[2-6]:"
+)  # Slack sends an emoji as its :name:
 
 
 def choice_in(text: str) -> str | None:
-    """Only a whole reply counts, so "not approved" and "不同意" decide nothing. Nor does a question."""
-    return WORDS.get(unicodedata.normalize("NFKC", text).casefold().strip().rstrip(".!,;:。、~ "))
+    """Only a whole reply counts, so "not approved" and "ok but later" decide nothing. Nor does a question."""
+    return WORDS.get(_word(text))
+
+
+def _word(text: str) -> str:
+    return _SKIN_TONE.sub("", unicodedata.normalize("NFKC", text)).casefold().strip().rstrip(".!,;:。、~ ")
+
+
+def _as_declared(request: models.Request, text: str, choice: str) -> str:
+    """The request's own choice of that very word, if it means the same."""
+    same = (it for it in request.terms.choices if it.approves == (choice == "approve"))
+    return next((it.id for it in same if _word(it.label) == _word(text)), choice)
 
 
 async def replied(bot: Bot, message: IncomingMessage, to: models.Message) -> Toast | None:
     if message.sender is None:
         return None
     app, person, _ = bot.app, bot.person(message.sender), bot.language(message.place)
-    actor = Actor(person, bot.platform.name)
+    audience = Audience.at(bot, message.sender, message.place, message.kind)
+    actor = audience.actor
     await check_groups(app, to.request or 0, person)
 
     def unit(tx: Transaction) -> Toast | None:
@@ -44,9 +60,11 @@ async def replied(bot: Bot, message: IncomingMessage, to: models.Message) -> Toa
             choice, note = "deny", message.text
         if choice is None:
             kept = comment(tx, app, actor, request, message.text)
-            if kept and request.status == "pending" and (message.kind == "private" or message.answerable):
-                return bot.say(tx, message, _("Kept as a comment. To decide, reply yes or no."))
+            if kept and request.status == "pending":
+                comments.post(tx, audience, request, message.text)
             return None
+        if note is None:
+            choice = _as_declared(request, message.text, choice)
         result = vote(tx, app, request, Response(actor, choice, note, chat=to.chat, tapped=to.key))
         if isinstance(result, VoteResult) and not result.repeat:
             return None  # the card itself will show it

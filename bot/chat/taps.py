@@ -1,13 +1,15 @@
 """A pressed button on a card."""
 
 from adapters.events import Form, Place, Tap, Toast
-from bot.access.actors import Actor
+from bot.access.actors import Actor, NotAllowed
 from bot.access.permissions import can_decide
 from bot.app import App
 from bot.chat.bot import Bot
+from bot.chat.commands.audience import Audience
 from bot.presentation.actions import response_for
 from bot.presentation.toasts import answer, stale
 from bot.requests import limits, outbox
+from bot.requests.undo import undo
 from bot.requests.voting import Response, check_groups, vote
 from storage import audit, messages, requests
 from storage.engine.transaction import Transaction
@@ -24,6 +26,8 @@ async def tapped(bot: Bot, tap: Tap, card: Message, action: str) -> Toast:
         request = requests.get(tx, card.request or 0)
         if request is None:
             return stale(_)
+        if action == "undo":
+            return _undo(tx, Audience.at(bot, tap.sender, tap.place, tap.kind), request, card)
         if can_decide(app, request, person):
             if tap.message_id and tap.message_id != card.message_id:
                 # We never heard that this copy arrived. It must be kept up to date like the others.
@@ -36,6 +40,18 @@ async def tapped(bot: Bot, tap: Tap, card: Message, action: str) -> Toast:
         return answer(_, app, vote(tx, app, request, response_for(request, action, response)))
 
     return await app.db.write(unit, marks=[audit.HEAD, limits.pending_key(card.scope)])
+
+
+def _undo(tx: Transaction, audience: Audience, request: Request, card: Message) -> Toast:
+    _ = audience.language
+    try:
+        if undo(tx, audience.app, audience.actor, request, card.key):
+            return Toast(_("Undone. This call stays approved, and later ones ask again."))
+    except NotAllowed as refusal:
+        return Toast(audience.refuse(tx, refusal), refused=True)
+    if audience.manages(request.agent):  # it lapsed or was revoked elsewhere, and the card still offers Undo
+        outbox.refresh_cards(tx, request, card.key)
+    return Toast(_("That is no longer in force."), refused=True)
 
 
 def _is_open(app: App, request: Request) -> bool:

@@ -18,7 +18,8 @@ MAX_PRINTED = 100
     "--send", is_flag=True, help="Send it to the digest's channels now. The schedule stays as it is."
 )
 @click.option("--channel", metavar="NAME", help="Only this channel's digest.")
-def digest(send: bool, channel: str | None) -> None:
+@click.option("--week", is_flag=True, help="Cover the last seven days.")
+def digest(send: bool, channel: str | None, week: bool) -> None:
     """Print the digest of the last 24 hours, or send it.
 
     \b
@@ -26,36 +27,40 @@ def digest(send: bool, channel: str | None) -> None:
       nodgate digest
       nodgate digest --send --channel phone
     """
+    from bot.config.model import DAY
+
     with open_app() as app:
         channels = app.config.channels
         chosen = channels[known("channel", channel, channels)] if channel else None
-        (_send if send else _print)(app, chosen)
+        (_send if send else _print)(app, chosen, (7 if week else 1) * DAY)
 
 
-def _print(app: "App", channel: "Channel | None") -> None:
+def _print(app: "App", channel: "Channel | None", seconds: float) -> None:
     from bot.access.readers import ChatReaders, Readers, agents_for
     from bot.chat.digest.facts import gather
     from bot.chat.digest.period import Period
     from bot.chat.digest.wording import Wording
     from bot.presentation.language import translator
     from bot.presentation.text import plain
+    from storage.engine.transaction import Transaction
 
     readers = Readers(app, app.config.agents)
     if channel:
         readers = ChatReaders(app, agents_for(app, channel), channel.platform, channel.chat)
-    facts = app.db.read_now(lambda tx: gather(tx, readers, Period.last_day(tx)))
     locale = channel or app.config
-    wording = Wording(translator(locale.language), app, facts, locale.timezone)
-    click.echo(
-        plain(
-            [wording.uncovered(channel.name)]
-            if channel and not readers.agents
-            else wording.blocks(MAX_PRINTED)
+
+    def unit(tx: Transaction) -> str:
+        facts = gather(tx, readers, Period.last(tx, seconds))
+        wording = Wording(translator(locale.language), tx, app, facts, locale.timezone)
+        uncovered = channel and not readers.agents
+        return plain(
+            [wording.uncovered(channel.name)] if channel and uncovered else wording.blocks(MAX_PRINTED)
         )
-    )
+
+    click.echo(app.db.read_now(unit))
 
 
-def _send(app: "App", channel: "Channel | None") -> None:
+def _send(app: "App", channel: "Channel | None", seconds: float) -> None:
     from bot.chat.digest.message import post_to_channel
     from bot.chat.digest.period import Period
     from bot.chat.digest.schedule import destinations
@@ -69,7 +74,7 @@ def _send(app: "App", channel: "Channel | None") -> None:
         )
 
     def unit(tx: Transaction) -> None:
-        period = Period.last_day(tx)
+        period = Period.last(tx, seconds)
         for each in channels:
             post_to_channel(tx, app, each, period)
 

@@ -11,6 +11,7 @@ from bot.config import values
 from bot.config.entry import Entry, Reader
 from bot.config.model import Channel, Group, Limits, Person, Quorum, RiskName
 
+MAX_NAME_LENGTH = 40
 WINDOWS: dict[str, Reader] = dict.fromkeys(("minute", "hour", "day"), values.whole)
 
 
@@ -105,7 +106,7 @@ def _accounts(entries: Mapping[str, Entry], kind: str) -> dict[str, str]:
 
 
 def _person(name: str, entry: Entry, taken: dict[tuple[str, str], str]) -> Person:
-    entries = entry.keys([*PLATFORMS, "admin", "auditor"])
+    entries = entry.keys([*PLATFORMS, "name", "admin", "auditor"])
     accounts = _accounts(entries, "user")
     for account in accounts.items():
         if (other := taken.setdefault(account, name)) != name:
@@ -113,7 +114,15 @@ def _person(name: str, entry: Entry, taken: dict[tuple[str, str], str]) -> Perso
     roles = {key: values.flag(entries[key]) for key in ("admin", "auditor") if key in entries}
     if roles.get("admin") and roles.get("auditor"):
         raise entry.error(f"{name} cannot be both `admin` and `auditor`, who only reads. Remove one.")
-    return Person(name, accounts, **roles)
+    shown = _display_name(entries["name"]) if "name" in entries else None
+    return Person(name, accounts, display_name=shown, **roles)
+
+
+def _display_name(entry: Entry) -> str:
+    name = " ".join(entry.text().split())
+    if len(name) > MAX_NAME_LENGTH:
+        raise entry.expected(f"a name of at most {MAX_NAME_LENGTH} characters")
+    return name
 
 
 def _group(name: str, entry: Entry, people: Mapping[str, Person]) -> Group:

@@ -76,8 +76,11 @@ def without_leavers(config: Config, path: Path) -> Config:
 def _digest(top: Mapping[str, Entry], directory: Directory) -> Digest | None:
     if "digest" not in top or top["digest"].is_blank:
         return None
-    found = top["digest"].read({"at": values.schedule, "channels": directory.read_channels}, required=["at"])
-    return Digest(found["at"], found.get("channels", tuple(directory.channels)))
+    readers = {"at": values.schedule, "weekly": values.weekly, "channels": directory.read_channels}
+    found = top["digest"].read(readers)
+    if "at" not in found and "weekly" not in found:
+        raise top["digest"].error('`digest` needs `at`, as in "09:00", or `weekly`, as in "mon 09:00".')
+    return Digest(found.get("at"), found.get("channels", tuple(directory.channels)), found.get("weekly"))
 
 
 def _retention(top: Mapping[str, Entry]) -> float:

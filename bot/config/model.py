@@ -30,6 +30,7 @@ class Person:
     accounts: Mapping[str, str] = field(default_factory=dict)  # user ids by platform
     admin: bool = False
     auditor: bool = False
+    display_name: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -165,8 +166,9 @@ class Agent:
 
 @dataclass(frozen=True, slots=True)
 class Digest:
-    cron: str
+    cron: str | None
     channels: tuple[str, ...]
+    weekly: str | None = None  # a cron line too
 
 
 @dataclass(frozen=True, slots=True)

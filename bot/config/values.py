@@ -98,7 +98,22 @@ def hours(entry: Entry) -> tuple[time, time]:
     raise entry.expected('two different times, as in "22:00-08:00"')
 
 
+def weekly(entry: Entry) -> str:
+    if not (cron := _once_a_week(entry.text())):
+        raise entry.expected('a day and a time, such as "mon 09:00"')
+    return cron
+
+
+def _once_a_week(text: str) -> str | None:
+    day, _space, time = " ".join(text.lower().split()).partition(" ")
+    days = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+    at = _clock(time) if len(day) >= 3 and any(it.startswith(day) for it in days) else None
+    return f"{at.minute} {at.hour} * * {day[:3]}" if at else None
+
+
 def schedule(entry: Entry) -> str:
+    if cron := _once_a_week(entry.text()):
+        return cron
     if at := _clock(entry.text()):
         return f"{at.minute} {at.hour} * * *"
     try:

@@ -22,7 +22,9 @@ def grant(tx: Transaction, app: App, actor: Actor, request: Request) -> None:
     terms = request.terms
     for kind, name in terms.scopes:
         bound = {"server": request.server, "tool": request.tool, "project": terms.project}
-        _give(tx, actor, request.agent, "grant", terms.lasts, **bound, scope_kind=kind, scope_name=name)
+        _give(
+            tx, actor, request.agent, request, "grant", terms.lasts, **bound, scope_kind=kind, scope_name=name
+        )
 
 
 def approve_all_lasts(request: Request) -> float:
@@ -32,7 +34,7 @@ def approve_all_lasts(request: Request) -> float:
 def approve_all(tx: Transaction, app: App, actor: Actor, request: Request) -> None:
     _require_granter(tx, app, actor, request)
     bound = {"token": request.token, "session": request.session, "turn": request.terms.turn}
-    _give(tx, actor, request.agent, "approve_all", approve_all_lasts(request), **bound)
+    _give(tx, actor, request.agent, request, "approve_all", approve_all_lasts(request), **bound)
 
 
 def set_mode(
@@ -60,13 +62,15 @@ def set_mode(
             _remove(tx, actor, old)
     if mode:
         bound = {"token": token} if token else {}
-        _give(tx, actor, agent, "mode", lasts, mode=mode, session=session, **bound)
+        _give(tx, actor, agent, conversation, "mode", lasts, mode=mode, session=session, **bound)
 
 
 def lift_plan_mode(tx: Transaction, app: App, actor: Actor, plan: Request) -> None:
     """For an hour, the conversation's calls ask a person instead of being denied."""
     _require_granter(tx, app, actor, plan)
-    _give(tx, actor, plan.agent, "mode", MODE_TTL, mode="manual", session=plan.session, token=plan.token)
+    _give(
+        tx, actor, plan.agent, plan, "mode", MODE_TTL, mode="manual", session=plan.session, token=plan.token
+    )
 
 
 def stop_plan(tx: Transaction, actor: Actor, plan: Request) -> None:
@@ -78,7 +82,7 @@ def stop_plan(tx: Transaction, actor: Actor, plan: Request) -> None:
 
 def pause(tx: Transaction, app: App, actor: Actor, agent: str) -> None:
     roles.require_manager(tx, app, actor, agent)
-    _give(tx, actor, agent, "pause", None)
+    _give(tx, actor, agent, None, "pause", None)
 
 
 def resume(tx: Transaction, app: App, actor: Actor, agent: str) -> bool:
@@ -100,7 +104,7 @@ def revoke(tx: Transaction, app: App, actor: Actor, override: Override) -> None:
 
 def _subject(override: Override) -> Override:
     """What it allows or stops, whoever gave it and for however long."""
-    return replace(override, id=0, granted_by="", created_at=0, expires_at=None)
+    return replace(override, id=0, granted_by="", created_at=0, expires_at=None, request=None)
 
 
 def _require_granter(tx: Transaction, app: App, actor: Actor, request: Request | None) -> None:
@@ -116,16 +120,26 @@ def _remove(tx: Transaction, actor: Actor, override: Override) -> None:
     tx.signal("permits")
 
 
-def _give(tx: Transaction, actor: Actor, agent: str, kind: Any, lasts: float | None, **bound: Any) -> None:
+def _give(
+    tx: Transaction,
+    actor: Actor,
+    agent: str,
+    source: Request | None,
+    kind: Any,
+    lasts: float | None,
+    **bound: Any,
+) -> None:
     """Replaces what the same person gave for the same thing, so that one revocation ends it."""
     for old in overrides.of_agent(tx, agent):
         same = all(getattr(old, name) == value for name, value in bound.items())
         if same and (old.kind, old.granted_by) == (kind, actor.name):
             overrides.remove(tx, old)
-    expires_at = tx.now + lasts if lasts else None
-    override = Override(overrides.next_id(tx), agent, kind, actor.name, tx.now, expires_at, **bound)
+    expires_at, number = tx.now + lasts if lasts else None, source.number if source else None
+    override = Override(
+        overrides.next_id(tx), agent, kind, actor.name, tx.now, expires_at, **bound, request=number
+    )
     overrides.add(tx, override)
-    in_the_event = ("id", "kind", "granted_by", "created_at")
+    in_the_event = ("id", "kind", "granted_by", "created_at", "request")
     facts = {name: fact for name, fact in asdict(override).items() if name not in in_the_event}
     audit.record(tx, f"{kind}.given", actor.name, permit=override.id, **facts)
     tx.signal("permits")

@@ -8,9 +8,12 @@ from adapters.content import Style
 from bot.app import App
 from bot.overrides.changes import approve_all_lasts
 from bot.presentation.language import Gettext
-from bot.presentation.text import duration, quoted, tool_of, visible
+from bot.presentation.overrides import scope_in_words
+from bot.presentation.text import choice_label, duration, quoted, tool_of, visible
+from bot.requests import undo
 from bot.requests.kinds import kind_of
 from bot.requests.voting import Response, offers
+from storage.engine.transaction import Transaction
 from storage.models import Choice, Request
 
 MAX_LABEL_LENGTH = 60
@@ -33,7 +36,7 @@ def actions(_: Gettext, app: App, request: Request) -> list[list[Action]]:
         declared = [
             Action(
                 f"choice{index}",
-                _marked(it, index + 1 if lists_choices(request) else None),
+                _marked(_, it, index + 1 if lists_choices(request) else None),
                 "approve" if it.approves else "deny",
             )
             for index, it in enumerate(terms.choices)
@@ -52,6 +55,11 @@ def actions(_: Gettext, app: App, request: Request) -> list[list[Action]]:
     return [row for row in ([Action("approve", f"✅ {approve}", "approve"), *deny], wider) if row]
 
 
+def undo_actions(_: Gettext, tx: Transaction, request: Request) -> list[list[Action]]:
+    """For a finished card whose approval also allowed more."""
+    return [[Action("undo", "↩️ " + _("Undo"))]] if undo.given_with(tx, request) else []
+
+
 def response_for(request: Request, action: str, response: Response) -> Response:
     """Fills in the choice. The action's name may be forged: the vote checks that it was on offer."""
     declared = {f"choice{index}": it.id for index, it in enumerate(request.terms.choices)}
@@ -66,14 +74,11 @@ def response_for(request: Request, action: str, response: Response) -> Response:
 
 def grant_covers(_: Gettext, request: Request) -> str:
     """All that a grant from this request would allow. It holds the agent's text."""
-    in_folder = (
-        _("file changes in {folder}") if "shell" in request.terms.categories else _("{tool} in {folder}")
-    )
+    terms, tool = request.terms, tool_of(request)
+    changer = _("file changes") if "shell" in terms.categories else tool
     return ", ".join(
-        {"folder": in_folder.format(tool=tool_of(request), folder=name), "tool": tool_of(request)}.get(
-            kind, name
-        )
-        for kind, name in request.terms.scopes
+        scope_in_words(_, kind, name, changer if kind == "folder" else tool, terms.project)
+        for kind, name in terms.scopes
     )
 
 
@@ -106,8 +111,8 @@ def lists_choices(request: Request) -> bool:
     return len(set(labels)) < len(labels) or any(len(visible(label)) > READABLE_LABEL for label in labels)
 
 
-def _marked(choice: Choice, number: int | None) -> str:
-    label = quoted(_words(choice.label) or "…", MAX_LABEL_LENGTH).text
+def _marked(_: Gettext, choice: Choice, number: int | None) -> str:
+    label = quoted(_words(choice_label(_, choice)) or "…", MAX_LABEL_LENGTH).text
     return f"{'✅' if choice.approves else '❌'} {f'{number}. ' if number else ''}{label}"
 
 

@@ -8,19 +8,21 @@ from adapters.content import Block, Button, Card, File, Line, Mention, Moment, Q
 from bot.app import App
 from bot.i18n import N_
 from bot.presentation import layout
-from bot.presentation.actions import actions, grant_covers, grant_needs_a_line, lists_choices
+from bot.presentation.actions import actions, grant_covers, grant_needs_a_line, lists_choices, undo_actions
 from bot.presentation.language import Gettext
 from bot.presentation.layout import start_of
+from bot.presentation.overrides import given_with
 from bot.presentation.post import Post, button
-from bot.presentation.status import MAX_MENTIONS, state_lines
-from bot.presentation.text import badge, display_name, duration, joined, plain, quoted
+from bot.presentation.status import MAX_MENTIONS, outcome, state_lines
+from bot.presentation.text import badge, display_name, duration, in_quotes, joined, plain, quoted, separated
 from bot.requests import kinds
 from bot.requests.redaction import masked_body
 from bot.requests.submission import call_of
-from bot.requests.summary import as_text, base_name, place_of, question_of, shorten_path, task_of
+from bot.requests.summary import as_text, base_name, question_of, shorten_path
 from bot.risk.assessment import is_elevated
 from bot.risk.model import Call
 from bot.risk.tools import kind_of, subject_argument
+from bot.risk.tools.patches import patched_files
 from storage import requests
 from storage.engine.transaction import Transaction
 from storage.models import Message, Request
@@ -36,7 +38,7 @@ SAID_ELSEWHERE = (
     "the agent wants a person's answer",
 )
 
-# As much as a card's last lines and buttons can ever take. With room for this, every later edit fits too.
+# Room for a card's last lines and buttons, so that a later edit shows as much of the call as the first post.
 _ROOM = (line(Quoted("界" * 420), *joined([Mention("1" * 12, "someone")] * (MAX_MENTIONS + 2))),)
 _ROOM_BUTTONS = ((Button("界" * 20, "x" * 28),) * 3,) * 2
 
@@ -47,11 +49,11 @@ def card(tx: Transaction, app: App, message: Message, _: Gettext) -> Post | None
         return None
     body = masked_body(tx, request)
     call = call_of(body)
-    head = heading(_, request, place_of(call.context), "bold")
+    head = heading(_, request, "bold")
     summary = f"{plain([head])} · {quoted(request.terms.summary or request.tool).text}"
     notes = list(explanation(_, app, request, call, body.get("agent_reasoning")))
-    origin = origin_of(_, request, call)
-    rows = actions(_, app, request)
+    origin = origin_of(_, app, request, call)
+    rows = actions(_, app, request) or undo_actions(_, tx, request)
     buttons = tuple(tuple(button(message, *action) for action in row) for row in rows)
     room_buttons = _ROOM_BUTTONS * (3 if request.terms.choices else 1)
 
@@ -76,20 +78,22 @@ def card(tx: Transaction, app: App, message: Message, _: Gettext) -> Post | None
         if not fits(*shown):
             origin = []
     if request.status == "pending":
-        origin += [Words(" · ")] * bool(origin) + list(expiry(_, request, app.clock.now()).spans)
+        origin = separated([origin, expiry(_, request, app.clock.now()).spans])
     footer = [line(*origin)] if origin else []
-    blocks = (head, *shown, *notes, *footer, *state_lines(_, app, request, message.platform))
-    return Post(Card(summary, blocks, buttons), files, request.deadline_at if request.unattended else 0)
+    state = [*state_lines(_, app, request, message.platform), *given_with(_, tx, app, request)]
+    whole_card = Card(summary, (head, *shown, *notes, *footer, *state), buttons)
+    if not PLATFORMS[message.platform].fits(whole_card):  # a long note, many voters and a grant, all at once
+        brief = line(Words(outcome(_, app, request), "bold"))
+        whole_card = Card(summary, (head, *shown, *notes, *footer, brief), buttons)
+    return Post(whole_card, files, request.deadline_at if request.unattended else 0)
 
 
-def heading(
-    _: Gettext, request: Request, place: str | None = None, style: Literal["plain", "bold"] = "plain"
-) -> Line:
+def heading(_: Gettext, request: Request, style: Literal["plain", "bold"] = "plain") -> Line:
     """The risk, where the work is, and the number. The agent's name stands in for an unknown place."""
     risk, number = badge(_, request.risk), f"#{request.number}"
-    if place is None:
+    if request.terms.place is None:
         return line(Words(f"{risk} · {request.agent} · {number}", style))
-    return line(Words(f"{risk} · ", style), quoted(place), Words(f" · {number}", style))
+    return line(Words(f"{risk} · ", style), quoted(request.terms.place), Words(f" · {number}", style))
 
 
 def whole_call(
@@ -139,29 +143,29 @@ def explanation(_: Gettext, app: App, request: Request, call: Call, reasoning: s
         yield line(lead.format(time=duration(_, terms.lasts)), " ", layout.inline(grant_covers(_, request)))
 
 
-def origin_of(_: Gettext, request: Request, call: Call) -> list[Span]:
+def origin_of(_: Gettext, app: App, request: Request, call: Call) -> list[Span]:
     """Who is asking, for which task and in which folder, as far as the heading has not said it."""
     context, parts = call.context, list[list[Span]]()
-    if place_of(context):
+    if request.terms.place:
         parts.append([Words(request.agent)])
-    if task := task_of(context):
-        parts.append([Words("“"), quoted(task), Words("”")])
+    if task := request.terms.task:
+        parts.append(in_quotes(quoted(task)))
     if (cwd := context.get("cwd")) and not _heading_names_folder(request, call):
         parts.append([Words(_("in") + " "), quoted(cwd, MAX_PLACE_LENGTH)])
     if context.get("path"):
         parts.append([Words(_("via") + " "), quoted(" > ".join(context["path"]), MAX_PLACE_LENGTH)])
     if request.requester:
-        parts.append([Words(_("for {person}").format(person=display_name(request.requester)))])
+        parts.append([Words(_("for {person}").format(person=display_name(app.config, request.requester)))])
     if request.unattended:
         parts.append([Words(_("unattended"))])
-    return [span for part in parts for span in (Words(" · "), *part)][1:]
+    return separated(parts)
 
 
 def _heading_names_folder(request: Request, call: Call) -> bool:
     """High risk always gets the whole path, since two checkouts may share a name."""
     cwd, context = call.context["cwd"], call.context
     is_project = cwd == context.get("project") and context.get("repository") in (None, base_name(cwd))
-    return is_project and request.risk != "high"
+    return bool(request.terms.place) and is_project and request.risk != "high"
 
 
 def reasons(_: Gettext, request: Request, call: Call) -> list[Span]:
@@ -174,14 +178,16 @@ def reasons(_: Gettext, request: Request, call: Call) -> list[Span]:
     elif request.asked and request.risk == "low" and not question_of(call):
         found.append((N_("the agent's policy asks about this"), ""))
     subject = subject_argument(call)
-    # The first line of the card names these already.
-    named = (request.tool, as_text(call.arguments[subject]) if subject else "")
-    spans: list[Span] = []
+    shown = as_text(call.arguments[subject]) if subject else ""
+    subjects: dict[str, list[Span]] = {phrase: [] for phrase, _about in found}
     for phrase, about in found:
-        spans += [Words("; "), Words(_(phrase))]
-        if about and about not in named:
-            spans += [Words(": "), quoted(shorten_path(about, 80) if about.startswith("/") else about, 80)]
-    return spans[1:]
+        # The card has just named the tool, what it acts on, and each file of a patch.
+        is_patched = kind_of(call) == "patch" and about in patched_files(shown)
+        if about and about not in (request.tool, shown) and not is_patched:
+            subjects[phrase].append(quoted(shorten_path(about, 80) if about.startswith("/") else about, 80))
+    return separated(
+        (separated([[Words(_(phrase))], joined(about)], ": ") for phrase, about in subjects.items()), "; "
+    )
 
 
 def expiry(_: Gettext, request: Request, now: float) -> Line:

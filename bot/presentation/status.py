@@ -4,11 +4,12 @@ from adapters.content import Line, Span, Words, line
 from bot.access.permissions import approvals_of, approvers_of, disagree, waiting_for
 from bot.app import App
 from bot.presentation.language import Gettext
-from bot.presentation.text import display_name, joined, mention, quoted
+from bot.presentation.text import choice_label, display_name, joined, mention, quoted, separated
 from bot.requests.summary import shorten
 from storage.models import Request
 
 MAX_MENTIONS = 6
+MAX_NAMES_LENGTH = 80
 MAX_CHOICES_LENGTH = 120
 
 
@@ -18,19 +19,19 @@ def state_lines(_: Gettext, app: App, request: Request, platform: str = "") -> l
     if request.status == "pending":
         approvers, quorum = approvers_of(config, request)
         lines = [line(Words(outcome(_, app, request), "bold"))] if quorum > 1 else []
-        lines += _who_chose_what(_, request)
+        lines += _who_chose_what(_, app, request)
         if quorum > 1 or request.stepped_at or request.terms.approvers or set(approvers) & set(config.groups):
             lines.append(waiting_for_line(_, app, request, platform))
         return lines
     ending: list[Span] = [Words(outcome(_, app, request), "bold")]
     vote = request.deciding_vote
     if chosen := next((it for it in request.terms.choices if vote and it.id == vote.choice), None):
-        ending += [Words(" · "), quoted(chosen.label, 60)]
+        ending += [Words(" · "), quoted(choice_label(_, chosen), 60)]
     if request.decided_by and request.note:
         ending += [Words(": "), quoted(request.note, 200)]
     if after := execution_status(_, request):
         ending.append(Words(f" · {after}"))
-    return [line(*ending), *_who_chose_what(_, request)]
+    return [line(*ending), *_who_chose_what(_, app, request)]
 
 
 def waiting_for_line(_: Gettext, app: App, request: Request, platform: str) -> Line:
@@ -39,7 +40,7 @@ def waiting_for_line(_: Gettext, app: App, request: Request, platform: str) -> L
     return line(_("Waiting for:"), " ", *mentions, *(["…"] if len(names) > MAX_MENTIONS else []))
 
 
-def _who_chose_what(_: Gettext, request: Request) -> list[Line]:
+def _who_chose_what(_: Gettext, app: App, request: Request) -> list[Line]:
     """The votes, where the outcome alone does not tell them all."""
     voters: dict[str, list[str]] = {}
     for vote in request.votes:
@@ -50,22 +51,22 @@ def _who_chose_what(_: Gettext, request: Request) -> list[Line]:
         is_told = len(voters) < 2 and request.deciding_vote is not None
     if is_told or not voters:
         return []
-    labels = {"approve": _("Approve"), "deny": _("Deny")} | {it.id: it.label for it in request.terms.choices}
+    labels = {"approve": _("Approve"), "deny": _("Deny")}
+    labels |= {it.id: choice_label(_, it) for it in request.terms.choices}
     room = MAX_CHOICES_LENGTH // len(voters)
     votes = [
         (
-            Words(" · "),
-            Words(f"{shorten(_names(people), room)}: "),
+            Words(f"{shorten(_names(app, people), room)}: "),
             quoted(labels.get(choice, choice), room // 2),
         )
         for choice, people in voters.items()
     ]
-    return [line(*[span for vote in votes for span in vote][1:])]
+    return [line(*separated(votes))]
 
 
 def outcome(_: Gettext, app: App, request: Request) -> str:
     """One short line, in our own words alone."""
-    who = display_name(request.decided_by or "")
+    who = display_name(app.config, request.decided_by or "")
     match request.status:
         case "pending" if disagree(request):
             words = _("The choices differ. {n} must agree on one")
@@ -80,7 +81,7 @@ def outcome(_: Gettext, app: App, request: Request) -> str:
                     else "⏳ " + _("Waiting")
                 )
             return "⏳ " + _("Approved so far: {who}. {n} more needed").format(
-                who=_names(approved), n=missing
+                who=_names(app, approved), n=missing
             )
         case "approved" if not request.asked:
             return "✅ " + _("Allowed automatically")
@@ -88,11 +89,13 @@ def outcome(_: Gettext, app: App, request: Request) -> str:
             return "✅ " + _("Approved by {who}, with another request").format(who=who)
         case "approved":
             agreed = [vote.person for vote in request.votes if vote.choice == request.votes[-1].choice]
-            return "✅ " + _("Approved by {who}").format(who=_names(agreed))
+            return "✅ " + _("Approved by {who}").format(who=_names(app, agreed))
         case "denied":
             return "❌ " + (
                 _("Denied by {who}").format(who=who) if request.asked else _("Denied automatically")
             )
+        case "answered":
+            return "💬 " + _("Answered by {who}").format(who=who)
         case "expired":
             return "⌛ " + _("Expired")
         case "cancelled" if request.cause == "superseded":
@@ -107,5 +110,5 @@ def execution_status(_: Gettext, request: Request) -> str | None:
     return _("the agent was told") if request.told_at else None
 
 
-def _names(people: list[str]) -> str:
-    return ", ".join(map(display_name, people[:6])) + ("…" if len(people) > 6 else "")
+def _names(app: App, people: list[str]) -> str:
+    return shorten(", ".join(display_name(app.config, it) for it in people), MAX_NAMES_LENGTH)

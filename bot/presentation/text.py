@@ -2,15 +2,21 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from adapters.content import Block, Code, Mention, Quoted, Span, Words
 from bot.config.model import DAY, HOUR, MINUTE, Config
+from bot.i18n import N_
 from bot.presentation.language import Gettext
 from bot.requests.summary import shorten, tool_name
-from storage.models import Request
+from bot.risk.model import Call
+from bot.risk.tools.catalogue import built_in
+from storage.models import Choice, Request
 
 DOTS = {"low": "🟢", "medium": "🟡", "high": "🔴"}
+
+_APPROVING = (N_("Approve"), N_("Approved"), N_("Accept"), N_("Allow"), N_("Confirm"), N_("Yes"))
+_REFUSING = (N_("Deny"), N_("Denied"), N_("Reject"), N_("Decline"), N_("Cancel"), N_("No"))
 
 # Letters and marks by category, which all the same draw nothing.
 _BLANK = re.compile(
@@ -50,20 +56,54 @@ def duration(_: Gettext, seconds: float) -> str:
     return _("{n} s").format(n=max(round(seconds), 0))
 
 
-def display_name(person: str) -> str:
+def display_name(config: Config, person: str) -> str:
+    """Their `name`, or else their key in `people`. An account that nobody has paired goes by its id."""
+    if (known := config.people.get(person)) and known.display_name:
+        return known.display_name
     return person if ":" in person else person[:1].upper() + person[1:]
+
+
+def work_of(request: Request, excerpt: Callable[[str, int], Quoted] = quoted) -> list[Span]:
+    """The place and the task that a request belongs to, as far as its agent named them."""
+    place, task = request.terms.place, request.terms.task
+    return separated([[excerpt(place, 90)] if place else [], in_quotes(excerpt(task, 60)) if task else []])
+
+
+def in_quotes(text: Quoted) -> list[Span]:
+    return [Words("“"), text, Words("”")]
+
+
+def call_in_brief(request: Request) -> str:
+    """The tool and the summary. A command, a question or a flow's title needs no tool before it."""
+    summary, known = request.terms.summary, built_in(Call(request.tool, {}, request.server))
+    if summary and (request.flow or tool_of(request) == "ask" or (known and known.job == "run")):
+        return summary
+    return ": ".join(filter(None, [shorten(tool_of(request), 40), summary]))
+
+
+def choice_label(_: Gettext, choice: Choice) -> str:
+    """A choice that was declared as a bare word, such as `reject`, is shown in the reader's language."""
+    words = _APPROVING if choice.approves else _REFUSING
+    return (
+        _(choice.label) if choice.label == choice.id.capitalize() and choice.label in words else choice.label
+    )
 
 
 def mention(config: Config, platform: str, name: str) -> Span:
     """A person or group, so that the platform tells them."""
     known = config.people.get(name) or config.groups.get(name)
     if known and platform in known.accounts:
-        return Mention(known.accounts[platform], display_name(name), group=name in config.groups)
-    return Words(display_name(name))
+        return Mention(known.accounts[platform], display_name(config, name), group=name in config.groups)
+    return Words(display_name(config, name))
 
 
 def joined(spans: Iterable[Span], between: str = ", ") -> list[Span]:
     return [part for span in spans for part in (Words(between), span)][1:]
+
+
+def separated(parts: Iterable[Sequence[Span]], between: str = " · ") -> list[Span]:
+    """Empty parts are left out."""
+    return [span for part in parts if part for span in (Words(between), *part)][1:]
 
 
 def plain(blocks: Iterable[Block]) -> str:

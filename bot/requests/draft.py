@@ -16,9 +16,10 @@ from bot.errors import invalid
 from bot.policy import Evaluation
 from bot.requests.kinds import APPROVAL, FLOW_RUN, PLAN
 from bot.requests.kinds.approval import Approval
+from bot.requests.money import money_in
 from bot.requests.redaction import RedactedSubmission
 from bot.requests.submission import Context, Submission, call_of, choices_of, shaped
-from bot.requests.summary import shorten, summarise
+from bot.requests.summary import place_of, shorten, summarise, task_of
 from bot.risk.tools import is_plan
 from storage.models import Choice, Request, Terms, Token
 
@@ -76,6 +77,8 @@ def prepare(app: App, token: Token, content: bytes, key: str | None, kind: Appro
     terms = Terms(
         digest=digests[0],
         summary=summarise(shown, flow),
+        place=place_of(shown.context),
+        task=task_of(shown.context),
         why="",
         revision=config.revision,
         categories=tuple(sorted(assessment.categories)),
@@ -114,6 +117,7 @@ def prepare(app: App, token: Token, content: bytes, key: str | None, kind: Appro
         status="pending",
         cause="",
         kind=kind.name,
+        money=money_in(shown.arguments, financial="financial" in assessment.categories),
     )
     replay_key = key and "replay:" + _hash(agent.name, token.instance, token.person, request.flow, key)
     sealed = redacted.sealed(request.id)

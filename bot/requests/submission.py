@@ -19,6 +19,8 @@ SECONDS = {"s": 1, "m": 60, "h": 3600}
 MAX_CHOICES = 8
 APPROVING = {"approve", "approved", "accept", "accepted", "allow", "allowed", "confirm", "confirmed", "yes"}
 REFUSING = {"deny", "denied", "reject", "rejected", "decline", "declined", "cancel", "cancelled", "no"}
+APPROVING |= {"同意", "批准", "通过", "允许", "确认", "是"}
+REFUSING |= {"拒绝", "驳回", "不同意", "取消", "否"}
 
 
 class DeclaredChoice(Struct, forbid_unknown_fields=True):

@@ -13,7 +13,6 @@ from bot.presentation.status import outcome, state_lines
 from bot.presentation.text import quoted, tool_of, visible
 from bot.requests.redaction import masked_body
 from bot.requests.submission import call_of
-from bot.requests.summary import place_of
 from bot.requests.voting import can_decide_with_others
 from bot.web.rendering import render
 from bot.web.request_context import Visit
@@ -67,10 +66,10 @@ def card_of(tx: Transaction, visit: Visit, request: Request, *, in_list: bool) -
     else:
         body = masked_body(tx, request)
         call = call_of(body)
-        place = place_of(call.context)
+        place = request.terms.place
         title, *blocks = cards.whole_call(tx, app, request, call, _)
         notes = list(cards.explanation(_, app, request, call, body.get("agent_reasoning")))
-        if origin := cards.origin_of(_, request, call):
+        if origin := cards.origin_of(_, app, request, call):
             notes.append(line(*origin))
 
     rows, restriction = actions(_, app, request), None

@@ -8,6 +8,7 @@ from aiohttp import web
 from adapters import content
 from bot.presentation import text
 from bot.presentation.language import translator
+from bot.requests.summary import tool_name
 from bot.web.assets import asset_path
 from bot.web.request_context import Visit
 from storage.search import MAX_QUERY_LENGTH
@@ -26,7 +27,7 @@ def html(page: str, status: int = 200) -> web.Response:
 
 @cache
 def _environment(language: str) -> "Environment":
-    from jinja2 import Environment, PackageLoader, StrictUndefined
+    from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 
     _ = translator(language)
     environment = Environment(
@@ -41,11 +42,12 @@ def _environment(language: str) -> "Environment":
         "_": _,
         "asset_path": asset_path,
         "MAX_QUERY_LENGTH": MAX_QUERY_LENGTH,
+        "tool_name": tool_name,
         "tool_of": text.tool_of,
     }
     environment.filters |= {
         "duration": partial(text.duration, _),
-        "name": text.display_name,
+        "name": pass_context(lambda page, person: text.display_name(page["visit"].app.config, person)),
         "inert": lambda value, longest=300: text.quoted(str(value), longest).text,
         "visible": text.visible,
         "grouped": "{:,}".format,

@@ -119,7 +119,7 @@ def _step(visit: Visit, event: Event) -> Step:
     words, tone = WORDING.get(event.kind, (event.kind, ""))
     return Step(
         event.at,
-        visit._(words).format(who=display_name(event.actor), agent=event.actor),
+        visit._(words).format(who=display_name(visit.app.config, event.actor), agent=event.actor),
         tone,
         {visit._(label): data[name] for name, label in FACTS.items() if data.get(name)},
         # An ending repeats the note of the vote before it.

@@ -59,13 +59,6 @@ def totals(tx: Transaction, agents: Collection[str] | None, start: int, end: int
     return [Tally(agent, result, int(count), seconds) for agent, result, count, seconds in rows]
 
 
-def by_slot(tx: Transaction, agents: Collection[str], start: int, end: int) -> list[tuple[int, str, int]]:
-    """Slot, result and count."""
-    query = select(_t.slot, _t.result, func.sum(_t["count"])).group_by(_t.slot, _t.result)
-    rows = tx.execute(query.where(_t.slot >= start, _t.slot < end, _t.agent.in_(agents)))
-    return [(slot, result, int(count)) for slot, result, count in rows]
-
-
 def tools_seen(tx: Transaction, agent: str) -> dict[tuple[str | None, str], int]:
     """How many calls of each server and tool have ended or are waiting."""
     ended = select(_t.server, _t.tool, func.sum(_t["count"])).where(_t.agent == agent)

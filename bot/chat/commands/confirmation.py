@@ -9,7 +9,7 @@ from adapters.events import Toast
 from bot.access.permissions import can_decide
 from bot.app import App
 from bot.chat.commands.audience import Audience
-from bot.chat.commands.lists import summary_line
+from bot.chat.commands.lists import heading_in, summary_line
 from bot.chat.commands.pagination import excerpt, titled
 from bot.errors import ClientError
 from bot.presentation import cards
@@ -21,7 +21,6 @@ from bot.presentation.toasts import answer, stale
 from bot.requests.kinds import kind_of
 from bot.requests.redaction import masked_body
 from bot.requests.submission import call_of
-from bot.requests.summary import place_of
 from bot.requests.voting import Response, note_of, vote
 from storage import messages, requests
 from storage.engine.transaction import Transaction
@@ -79,7 +78,7 @@ def compose(tx: Transaction, app: App, message: Message, _: Gettext) -> Post:
     blocks: list[Block] = []
     for request in found:
         if request.status != "pending":
-            blocks += [line(*cards.heading(_, request).spans, f" · {outcome(_, app, request)}")]
+            blocks += [line(*heading_in(platform, _, request), f" · {outcome(_, app, request)}")]
             blocks += [summary_line(platform, request)]
             continue
         carded = request.number in data["carded"]
@@ -148,9 +147,9 @@ def _bound(tx: Transaction, message: Message) -> list[Request]:
 
 def _whole(tx: Transaction, app: App, request: Request, _: Gettext) -> list[Block]:
     call = call_of(masked_body(tx, request))
-    origin = cards.origin_of(_, request, call)
+    origin = cards.origin_of(_, app, request, call)
     return [
-        cards.heading(_, request, place_of(call.context), "bold"),
+        cards.heading(_, request, "bold"),
         *cards.whole_call(tx, app, request, call, _),
         *cards.explanation(_, app, request, call, None),
         *([line(*origin)] if origin else []),
@@ -159,6 +158,6 @@ def _whole(tx: Transaction, app: App, request: Request, _: Gettext) -> list[Bloc
 
 def _pointer(platform: str, request: Request, _: Gettext) -> list[Block]:
     return [
-        line(*cards.heading(_, request, None, "bold").spans, " · ", _("the whole call is on its card above")),
+        line(*heading_in(platform, _, request), " · ", _("the whole call is on its card above")),
         summary_line(platform, request),
     ]

@@ -23,10 +23,31 @@ def deny(tx: Transaction, audience: Audience, words: str) -> str | None:
     return _decide(tx, audience, "deny", words)
 
 
+def bare_answer(tx: Transaction, audience: Audience, choice: str) -> str | None:
+    """A yes or no that replies to nothing. It may be meant for a card that has ended, so it only offers."""
+    return None if _offer_the_only_one(tx, audience, choice) else how_to_decide(audience)
+
+
+def how_to_decide(audience: Audience) -> str:
+    _ = audience.language
+    return _("Nothing was decided. Reply to a card with yes or no, or see {command}.").format(
+        command=typed(audience.to.platform, "help")
+    )
+
+
+def _offer_the_only_one(tx: Transaction, audience: Audience, choice: str) -> bool:
+    waiting = list(islice(audience.waiting(tx), 2)) if audience.private else []
+    response = Response(audience.actor, choice)
+    if offered := len(waiting) == 1 and _has_a_say(audience, response, waiting[0]):
+        confirmation.post(tx, audience, response, waiting)
+    return offered
+
+
 def _decide(tx: Transaction, audience: Audience, choice: str, words: str) -> str | None:
     _ = audience.language
     if not words:
-        audience.post(tx, "list")
+        if not _offer_the_only_one(tx, audience, choice):
+            audience.post(tx, "list")
         return None
     target, rest = first_word(words)
     numbers = [number for word in words.split() if (number := number_in(word)) is not None]

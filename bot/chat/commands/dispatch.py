@@ -5,17 +5,20 @@ from collections.abc import Callable
 from adapters.content import Card
 from adapters.events import IncomingMessage, Place, Sender, Tap, Toast
 from bot.access.actors import NotAllowed
-from bot.chat import digest
+from bot.chat import comments, digest
 from bot.chat.bot import Bot
 from bot.chat.commands import confirmation, deciding, grants, lists, login, modes, parser, pausing, rate_limit
 from bot.chat.commands.audience import Audience
 from bot.chat.commands.pagination import titled
+from bot.chat.replies import choice_in
+from bot.config.model import DAY
 from bot.exact_json import storable
 from bot.presentation.toasts import stale
 from bot.requests import outbox
 from storage import audit, messages, models
 from storage.engine.transaction import Transaction
 
+DIGEST_DAYS = {"": 1, "day": 1, "日": 1, "week": 7, "周": 7, "本周": 7}
 HOME = "home"  # stands for a message's key on the home page, which is not stored
 
 # Takes the words after its name. It returns a short answer, or posts a longer one.
@@ -33,7 +36,10 @@ def _digest(tx: Transaction, audience: Audience, words: str) -> str | None:
     _ = audience.language
     if not (agents := audience.agents):
         return _("You have no agent here to make a digest of.")
-    digest.post(tx, audience.app, audience.to, agents)
+    if (days := DIGEST_DAYS.get(words.strip().lower())) is None:
+        day, week = (parser.typed(audience.to.platform, it) for it in ("digest", "digest week"))
+        return _("I did not understand that. Send {day} or {week}.").format(day=day, week=week)
+    digest.post(tx, audience.app, audience.to, agents, days * DAY)
     return None
 
 
@@ -54,6 +60,7 @@ COMMANDS: dict[str, Command] = {
 }
 ON_ANY_MESSAGE = {"show": lists.show_tapped, "list": lists.list_tapped}
 BY_KIND = {
+    "comment": comments.tapped,
     "confirmation": confirmation.tapped,
     "grants": grants.tapped,
     "mode": modes.tapped,
@@ -87,9 +94,7 @@ async def heard(bot: Bot, message: IncomingMessage) -> Toast | None:
                 command=parser.typed(bot.platform.name, "help")
             )
         elif command is None:
-            said = _("Nothing was decided. Reply to a card with yes or no, or see {command}.").format(
-                command=parser.typed(bot.platform.name, "help")
-            )
+            said = deciding.how_to_decide(audience)
         elif not audience.private and not audience.channels:
             said = _("No requests come to this chat. Write to me in private.")
         else:
@@ -135,6 +140,9 @@ async def home(bot: Bot, sender: Sender) -> Card:
 def _command_in(bot: Bot, message: IncomingMessage) -> tuple[Command | None, str]:
     text = storable(message.text).strip()
     if not text.startswith("/"):
+        is_command = bot.platform.capabilities.shared_commands and text.lower() in COMMANDS
+        if message.kind == "private" and not is_command and (choice := choice_in(text)):
+            return (None if message.reply_to else deciding.bare_answer), choice
         # Where every command follows one word, a private chat may leave that word out.
         if message.kind != "private" or not bot.platform.capabilities.shared_commands:
             return None, ""

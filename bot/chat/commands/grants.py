@@ -1,6 +1,8 @@
 """What people have allowed or ordered ahead of time, with a button to take each back."""
 
-from adapters.content import Block, Card, Span, Words, line
+from functools import partial
+
+from adapters.content import Block, Card, Words, line
 from adapters.events import Toast
 from bot.access.readers import ChatReaders
 from bot.app import App
@@ -9,8 +11,8 @@ from bot.chat.commands.pagination import excerpt, fitted, in_rows, titled
 from bot.chat.commands.parser import number_in
 from bot.overrides.changes import revoke
 from bot.presentation.language import Gettext
+from bot.presentation.overrides import describe, given_by
 from bot.presentation.post import Post, button
-from bot.presentation.text import display_name, duration, joined
 from storage import messages, overrides
 from storage.engine.transaction import Transaction
 from storage.models import Message, Override, Priority
@@ -27,7 +29,7 @@ def compose(tx: Transaction, app: App, message: Message, _: Gettext) -> Post:
 
     def card_with(count: int) -> Card:
         page = found[:count]
-        blocks = [block for override in page for block in _entry(_, message.platform, override, tx.now)]
+        blocks = [block for override in page for block in _entry(tx, audience, override)]
         revokes = [
             button(message, f"revoke:{it.id}", _("Revoke {number}").format(number=it.id), "deny")
             for it in page
@@ -62,20 +64,9 @@ def _live(tx: Transaction, audience: Audience) -> list[Override]:
     return [it for it in theirs if audience.private or group.see_override(it)]
 
 
-def _entry(_: Gettext, platform: str, override: Override, now: float) -> list[Block]:
-    given = _("given by {who}").format(who=display_name(override.granted_by))
-    left = override.expires_at and _("{time} left").format(time=duration(_, override.expires_at - now))
-    head = line(
-        Words(f"{override.id} · {override.agent}", "bold"), f" · {given}", f" · {left}" if left else ""
-    )
-    what: list[Span]
-    if override.kind == "grant":
-        tool = f"{override.server} › {override.tool}" if override.server else override.tool
-        named = dict.fromkeys(filter(None, [tool, override.scope_name, override.project]))
-        what = [excerpt(platform, name, 60) for name in named]
-    else:
-        what = [Words(_("Mode {mode}").format(mode=override.mode) if override.mode else _("Approve all"))]
-        what += [excerpt(platform, name, 40) for name in (override.session, override.turn) if name]
-        if override.token is None and override.session is None:
-            what.append(Words(_("the whole agent")))
-    return [head, line(*joined(what, " · "))]
+def _entry(tx: Transaction, audience: Audience, override: Override) -> list[Block]:
+    _, name = audience.language, Words(f"{override.id} · {override.agent}", "bold")
+    return [
+        line(name, " · ", given_by(_, audience.app, override, tx.now)),
+        line(*describe(_, tx, override, partial(excerpt, audience.to.platform))),
+    ]

@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from adapters.content import Block, Button, Card, Line, Words, line
+from adapters.content import Block, Button, Card, Line, Quoted, Span, Words, line
 from adapters.events import Toast
 from bot.access.visibility import can_see
 from bot.app import App
@@ -14,13 +14,14 @@ from bot.presentation.cards import expiry, heading
 from bot.presentation.language import Gettext
 from bot.presentation.post import Post
 from bot.presentation.status import execution_status, outcome
-from bot.presentation.text import duration, tool_of
+from bot.presentation.text import call_in_brief, duration
 from bot.presentation.toasts import stale
 from storage import kv, messages, requests
 from storage.engine.transaction import Transaction
 from storage.models import Message, Request
 
 PAGE = 10
+MAX_CALL_LENGTH = 120
 MAX_COUNTED = 5000
 
 
@@ -43,7 +44,7 @@ def waiting_card(tx: Transaction, audience: Audience, key: str, after: int = 0) 
     def card_with(count: int) -> Card:
         page, blocks = found[:count], []
         for request in page:
-            blocks += [line(*heading(_, request).spans, " · ", *expiry(_, request, tx.now).spans)]
+            blocks += [line(*heading_in(platform, _, request), " · ", *expiry(_, request, tx.now).spans)]
             blocks += [summary_line(platform, request)]
         shows = [Button(f"#{it.number}", f"{key}:show:{it.number}") for it in page]
         more = (Button(_("More"), f"{key}:list:{page[-1].number}"),) if len(found) > count else ()
@@ -62,7 +63,7 @@ def history(tx: Transaction, app: App, message: Message, _: Gettext) -> Post:
         ago = _("{time} ago").format(time=duration(_, tx.now - (request.decided_at or 0)))
         parts = outcome(_, app, request), ago, execution_status(_, request)
         return [
-            line(*heading(_, request).spans, " · ", " · ".join(filter(None, parts))),
+            line(*heading_in(message.platform, _, request), " · ", " · ".join(filter(None, parts))),
             summary_line(message.platform, request),
         ]
 
@@ -72,9 +73,17 @@ def history(tx: Transaction, app: App, message: Message, _: Gettext) -> Post:
     return Post(fitted(message.platform, len(found), card_with))
 
 
+def heading_in(platform: str, _: Gettext, request: Request) -> list[Span]:
+    """For a list, where each entry must fit and must name its agent."""
+    spans = [excerpt(platform, it.text) if isinstance(it, Quoted) else it for it in heading(_, request).spans]
+    return [*spans, Words(f" · {request.agent}")] if request.terms.place else spans
+
+
 def summary_line(platform: str, request: Request) -> Line:
-    tool = excerpt(platform, tool_of(request), 40)
-    return line(tool, " ", excerpt(platform, request.terms.summary)) if request.terms.summary else line(tool)
+    names_files = "fs_write" in request.terms.categories  # then the end matters as much as the start
+    return line(
+        excerpt(platform, call_in_brief(request), 2 * MAX_CALL_LENGTH if names_files else MAX_CALL_LENGTH)
+    )
 
 
 def list_tapped(tx: Transaction, audience: Audience, on: Message | None, after: str) -> Toast:

@@ -1,5 +1,6 @@
 """`mode`: picks a conversation or a whole agent, and sets its mode."""
 
+from functools import partial
 from typing import NamedTuple, get_args
 
 from adapters.content import Block, Card, Span, Words, line
@@ -15,14 +16,16 @@ from bot.config.model import DAY
 from bot.overrides import changes, conversations
 from bot.presentation.language import Gettext
 from bot.presentation.post import Post, button
-from bot.presentation.text import display_name, duration, joined, quoted
+from bot.presentation.text import display_name, duration, quoted, separated, work_of
 from bot.presentation.toasts import stale
 from storage import messages, requests
 from storage.engine.transaction import Transaction
 from storage.models import LOOSENING, Message, Mode, Priority, Request
 
 MODES: dict[str, Mode | None] = {**{mode: mode for mode in get_args(Mode)}, "clear": None}
-SYNONYMS = dict.fromkeys(["off", "none", "default", "reset"], "clear")
+SYNONYMS = dict.fromkeys(["off", "none", "default", "reset", "清除", "关闭", "默认"], "clear")
+SYNONYMS |= {"自动": "auto", "手动": "manual", "计划": "plan", "执行": "execute"}
+CHINESE_UNITS = {"分钟": "m", "小时": "h", "天": "d"}
 MAX_LENGTH = 30 * DAY
 MAX_OFFERED = 10
 MAX_AGENTS = 4
@@ -35,14 +38,16 @@ class Target(NamedTuple):
 
 def command(tx: Transaction, audience: Audience, text: str) -> str | None:
     _, words = audience.language, text.split()
-    first = SYNONYMS.get(words[0].lower(), words[0].lower()) if words else None
+    first = _english(words[0]) if words else None
     mode = first if first in MODES else None
     words = words[1:] if mode else words
-    if not mode and len(words) > 1 and words[1].lower() in MODES:  # the agent came first
-        mode = words.pop(1).lower()
+    if not mode and len(words) > 1 and _english(words[1]) in MODES:  # the agent came first
+        mode = _english(words.pop(1))
     named = next((word for word in words[:1] + words[-1:] if audience.agent_named(word)), None)
     agent = audience.agent_named(named) if named else None
     time = " ".join(word for word in words if word != named and word.lower() != "for")
+    for unit, letter in CHINESE_UNITS.items():
+        time = time.replace(unit, letter)
     lasts = values.seconds_in(time) if time else None
     if time and not (lasts and lasts <= MAX_LENGTH and mode != "clear"):
         return _(
@@ -105,6 +110,10 @@ def tapped(tx: Transaction, audience: Audience, message: Message, action: str) -
     return Toast(done[:200])
 
 
+def _english(word: str) -> str:
+    return SYNONYMS.get(word.lower(), word.lower())
+
+
 def _set(tx: Transaction, audience: Audience, target: Target, name: str, lasts: float | None) -> str:
     _, mode, (agent, conversation) = audience.language, MODES[name], target
     changes.set_mode(tx, audience.app, audience.actor, agent, mode, conversation, lasts)
@@ -120,7 +129,9 @@ def _set(tx: Transaction, audience: Audience, target: Target, name: str, lasts: 
     if mode and (lasts or mode in LOOSENING):
         words += " " + _("It lapses in {time}.")
     time = duration(_, lasts or changes.MODE_TTL)
-    return words.format(who=display_name(audience.person), agent=agent, mode=mode, time=time)
+    return words.format(
+        who=display_name(audience.app.config, audience.person), agent=agent, mode=mode, time=time
+    )
 
 
 def _targets(tx: Transaction, audience: Audience, agents: list[str], mode: str | None) -> list[Target]:
@@ -146,25 +157,33 @@ def _offered(tx: Transaction, app: App, message: Message) -> dict[int, Target]:
 def _entry(tx: Transaction, audience: Audience, target: Target, lead: str = "") -> list[Block]:
     _, platform, (agent, talk) = audience.language, audience.to.platform, target
     parts: list[Span] = [Words(lead + agent, "bold")]
+    named: list[Span] = []
     if talk is None:
         mode = conversations.mode_of_agent(tx, agent)
         parts.append(Words(_("the whole agent")))
     else:
         mode = conversations.mode_of(tx, audience.app, talk)
-        parts.append(excerpt(platform, talk.session, 40) if talk.session else Words(_("no conversation id")))
+        work = work_of(talk, partial(excerpt, platform))
+        named = work or [
+            excerpt(platform, talk.session, 40) if talk.session else Words(_("no conversation id"))
+        ]
         if talk.requester:
-            parts.append(Words(_("for {person}").format(person=talk.requester)))
+            parts.append(
+                Words(_("for {person}").format(person=display_name(audience.app.config, talk.requester)))
+            )
         parts.append(Words(_("{time} ago").format(time=duration(_, tx.now - talk.created_at))))
     if mode:
         parts.append(Words(_("now {mode}").format(mode=mode)))
     last_call = [summary_line(platform, talk)] if talk and audience.covers(tx, talk) else []
-    return [line(*joined(parts, " · ")), *last_call]
+    return [line(*separated([parts[:1], named, *([it] for it in parts[1:])])), *last_call]
 
 
 def _label(_: Gettext, target: Target) -> str:
     agent, talk = target
     if talk is None:
         return f"{agent[:30]} · {_('the whole agent')}"
+    if work := talk.terms.task or talk.terms.place:
+        return quoted(work, 40).text
     return f"{agent[:30]} · {quoted(talk.session, 36).text}" if talk.session else agent
 
 

@@ -79,4 +79,4 @@ def _apply(tx: Transaction, audience: Audience, verb: str, agent: str) -> str:
         words = "▶️ " + _("{who} resumed {agent}.")
     else:
         words = _("{agent} is not paused.")
-    return words.format(who=display_name(audience.person), agent=agent)
+    return words.format(who=display_name(audience.app.config, audience.person), agent=agent)

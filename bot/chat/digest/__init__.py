@@ -1,4 +1,4 @@
-"""The digest: when it is due, who reads it, what happened, and its words and chart."""
+"""The digest: when it is due, what happened, and its words and chart."""
 
 from bot.chat.digest.message import compose, post, shows
 from bot.chat.digest.schedule import send_if_due

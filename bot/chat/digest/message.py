@@ -16,7 +16,7 @@ from bot.chat.digest import chart
 from bot.chat.digest.facts import gather
 from bot.chat.digest.period import Period
 from bot.chat.digest.wording import Wording
-from bot.config.model import MINUTE, Channel, Config
+from bot.config.model import DAY, MINUTE, Channel, Config
 from bot.presentation.language import Gettext
 from bot.presentation.post import Post, button
 from bot.requests import outbox
@@ -24,14 +24,16 @@ from storage.engine.transaction import Transaction
 from storage.models import Message, Priority, Request
 from storage.vault.vault import SHARED, entries
 
-MAX_LISTED = 10
+MAX_LISTED = 5
 LATE = 15 * MINUTE
 CHART_ATTEMPTS = 2
 
 
-def post(tx: Transaction, app: App, to: outbox.Address, agents: Collection[str]) -> None:
-    """The last 24 hours, because someone asked. The schedule is left as it is."""
-    period = msgspec.to_builtins(Period.last_day(tx))
+def post(
+    tx: Transaction, app: App, to: outbox.Address, agents: Collection[str], seconds: float = DAY
+) -> None:
+    """The last day or week, because someone asked. The schedule is left as it is."""
+    period = msgspec.to_builtins(Period.last(tx, seconds))
     outbox.post(tx, to, "digest", Priority.REPLY, period=period, agents=list(agents))
 
 
@@ -48,19 +50,18 @@ def compose(tx: Transaction, app: App, message: Message, _: Gettext) -> Post | N
         return None
     period, zone = msgspec.convert(message.data["period"], Period), _zone(app.config, message)
     facts = gather(tx, readers, period)
-    wording = Wording(_, app, facts, zone, partial(excerpt, message.platform))
+    wording = Wording(_, tx, app, facts, zone, partial(excerpt, message.platform))
     due = message.data.get("due")
     keeps_until = math.inf if due and tx.now - due > LATE else 0
     if not readers.agents:
         return Post(Card(wording.title, (wording.uncovered(message.channel),)), (), keeps_until)
 
     # A chart that cannot be uploaded must not cost the digest.
-    draws = bool(facts.counts) and not message.uploaded and message.attempts < CHART_ATTEMPTS
-    files = (chart.draw(period, period.by_slot(tx, readers.agents), zone),) if draws else ()
-    legend = chart.legend(_) if draws or message.uploaded else ""
+    draws = bool(facts.by_agent) and not message.uploaded and message.attempts < CHART_ATTEMPTS
+    files = (chart.draw(_, period, facts.counts, zone),) if draws else ()
     for most in range(MAX_LISTED, -1, -1):
-        buttons = _buttons(_, message, facts.waiting.first[:most]) if facts.waiting.total else ()
-        card = Card(wording.title, tuple(wording.blocks(most, legend=legend)), buttons)
+        buttons = _buttons(_, message, facts.waiting[:most]) if facts.waiting else ()
+        card = Card(wording.title, tuple(wording.blocks(most)), buttons)
         if PLATFORMS[message.platform].fits(card):
             break
     return Post(card, files, keeps_until)

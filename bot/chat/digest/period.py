@@ -1,6 +1,5 @@
 """The time that a digest covers. Each starts where the last one ended, so nothing is counted twice."""
 
-from collections import Counter
 from collections.abc import Collection
 from typing import Self
 
@@ -8,9 +7,12 @@ from msgspec import Struct
 
 from bot.config.model import DAY
 from storage.engine.transaction import Transaction
-from storage.reports import summaries
+from storage.reports import endings, summaries
+from storage.reports.endings import Count
 from storage.reports.summaries import Tally
 from storage.stats import SLOT
+
+WEEK = 7 * DAY
 
 
 class Edge(Struct, frozen=True):
@@ -34,26 +36,19 @@ class Period(Struct, frozen=True):
     end: Edge
 
     @classmethod
-    def last_day(cls, tx: Transaction) -> Self:
-        return cls(Edge(Edge(tx.now - DAY).slot), Edge.now(tx))
+    def last(cls, tx: Transaction, seconds: float) -> Self:
+        return cls(Edge(Edge(tx.now - seconds).slot), Edge.now(tx))
 
-    def tallies(self, tx: Transaction, agents: Collection[str]) -> list[Tally]:
+    @property
+    def seconds(self) -> float:
+        return self.end.at - self.start.at
+
+    def tallies(self, tx: Transaction, agents: Collection[str]) -> list[Count]:
         """To be added up: some are negative."""
-        whole = summaries.totals(tx, agents, self.start.slot, self.end.slot)
-        return whole + [tally for _slot, tally in self._corrections(agents)]
-
-    def by_slot(self, tx: Transaction, agents: Collection[str]) -> Counter[tuple[int, str]]:
-        """Counts by slot and result."""
-        whole = summaries.by_slot(tx, agents, self.start.slot, self.end.slot)
-        counts = Counter({(slot, result): count for slot, result, count in whole})
-        for slot, tally in self._corrections(agents):
-            counts[slot, tally.result] += tally.requests
-        return +counts
-
-    def _corrections(self, agents: Collection[str]) -> list[tuple[int, Tally]]:
-        return [
-            (edge.slot, Tally(agent, result, sign * count, sign * seconds))
+        corrections = [
+            Count(edge.at, agent, result, sign * count, sign * seconds)
             for sign, edge in ((-1, self.start), (1, self.end))
             for agent, result, count, seconds in edge.counted
             if agent in agents
         ]
+        return endings.tallied(tx, agents, self.start.slot, self.end.slot) + corrections

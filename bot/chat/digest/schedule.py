@@ -1,7 +1,8 @@
-"""Owes each channel one digest a period. The schedule is stored, so restarts and replicas share it."""
+"""Queues for each channel one digest a period. The schedule is stored, so restarts and replicas share it."""
 
 import math
 from datetime import datetime
+from itertools import product
 
 import msgspec
 from cronsim import CronSim
@@ -10,7 +11,7 @@ from msgspec import Struct
 from bot.access.readers import agents_for, place_of
 from bot.app import App
 from bot.chat.digest.message import post_to_channel
-from bot.chat.digest.period import Edge, Period
+from bot.chat.digest.period import WEEK, Edge, Period
 from bot.config.model import Channel
 from storage import kv, messages
 from storage.engine.transaction import Transaction
@@ -52,13 +53,19 @@ def _advance(tx: Transaction, app: App) -> None:
         return
     before = msgspec.json.decode(stored.text, type=dict[str, Plan]) if stored else {}
     now, plans = Edge.now(tx), {}
-    for place, channel in destinations(app).items():
-        timing, due = f"{config.digest.cron} {channel.timezone}", _next(config.digest.cron, channel, tx.now)
-        plan = before.get(place) or Plan(timing, due, now)
+    for (place, channel), weekly in product(destinations(app).items(), (False, True)):
+        if not (cron := config.digest.weekly if weekly else config.digest.cron):
+            continue
+        key, due = f"{place} weekly" if weekly else place, _next(cron, channel, tx.now)
+        timing = f"{cron} {channel.timezone}"
+        # The first weekly one covers a whole week too.
+        plan = before.get(key) or Plan(
+            timing, due, Edge(Edge(min(due - WEEK, tx.now)).slot) if weekly else now
+        )
         if plan.due <= tx.now:
             period = Period(_withdraw_unsent(tx, plan.last) or plan.start, now)
             plan = Plan(timing, due, now, post_to_channel(tx, app, channel, period, plan.due).key)
-        plans[place] = plan if plan.timing == timing else Plan(timing, due, plan.start, plan.last)
+        plans[key] = plan if plan.timing == timing else Plan(timing, due, plan.start, plan.last)
     kv.put(tx, PLANS, text=msgspec.json.encode(plans).decode())
     kv.put(tx, NEXT, min((plan.due for plan in plans.values()), default=NEVER), config.revision)
 

@@ -39,17 +39,21 @@ async def test_a_busy_day_is_told_in_order_with_a_chart(nodgate, telegram, clock
 
     expected = [
         "Still waiting: 1",
-        f"#{waiting.number} · deployer · Bash: make site · waiting for 20 min",
-        "deployer: 5 approved, 1 denied, 1 expired, 2 allowed automatically",
-        "High-risk decisions: 1",
-        "pm2 restart app · ✅ Approved by Ben",
+        f"#{waiting.number} · make site · 1.7 h left",
+        "Missed, as nobody answered: 1",
+        "make lint",
         "Calls that failed: 1",
         "pm2 restart app · exit 3",
+        "Approved, of high risk or for money: 1",
+        "pm2 restart app · Ben",
+        "Denied: 1",
+        "make clean · Ana",
         "Approved but never ran: 1",
-        f"#{forgotten.number} · deployer · Bash: make docs",
+        f"#{forgotten.number} · make docs",
+        "Asked a person: 7 of 9",
+        "deployer: 5 approved, 1 denied, 1 expired, 2 allowed automatically",
         "Time to answer: 3 min on average",
-        "deployer · Mode manual · given by Ana",
-        "Chart:",
+        "deployer · Mode manual · the whole agent · given by Ana",
         '- {tool: "Bash", when: {command: "npm install"}, ask: never}',
         "Audit head:",
     ]
@@ -93,7 +97,7 @@ async def test_it_fits_and_stays_inert_whatever_many_agents_wrote(nodgate, chat)
     assert "Still waiting: 14" in sent.text
     assert "#1 · agent-0" in sent.text
     assert "In all: 14 approved" in sent.text
-    assert re.search(r"Audit head: \d+:[0-9a-f]{32}$", sent.text)
+    assert re.search(r"Audit head: \d+:[0-9a-f]{32}$", sent.text, re.MULTILINE)
 
 
 async def test_a_secret_in_a_call_stays_masked(nodgate, telegram):
@@ -113,7 +117,6 @@ async def test_a_chart_that_cannot_be_uploaded_does_not_cost_the_digest(nodgate,
     chat.fail("forbidden", times=2)
     sent = await send(nodgate, chat)
     assert "1 allowed automatically" in sent.text
-    assert "Chart" not in sent.text
     assert not any(post.file for post in chat.posts)
 
 
@@ -130,7 +133,7 @@ async def test_a_count_that_the_search_did_not_finish_says_so(nodgate, telegram,
     await nodgate.start()
     for _ in range(3):
         await settle(nodgate, "pm2 restart app")
-    assert "High-risk decisions: 2+" in (await send(nodgate, telegram)).text
+    assert "Approved but never ran: 2+" in (await send(nodgate, telegram)).text
 
 
 async def test_audit_verify_accepts_the_head_from_the_digest_command(nodgate, telegram):

@@ -124,7 +124,7 @@ async def test_periods_meet_exactly_even_within_a_quarter_hour(nodgate, telegram
     _, first, second, third = await digests(telegram, 4)
     assert "deployer: 1 allowed" in first.text
     assert "deployer: 2 allowed" in second.text
-    assert "2030-06-01 09:07 to 2030-06-02 09:07" in second.text
+    assert "06-01 09:07 to 06-02 09:07" in second.text
     assert "A quiet time" in third.text
 
 
@@ -140,7 +140,7 @@ async def test_after_days_down_one_digest_covers_the_gap_and_waits_for_morning(n
     assert telegram.posts == []
     go_to(clock, "2030-06-05 08:00")
     (sent,) = await digests(telegram, 1)
-    assert "2030-06-01 10:00 to 2030-06-05 03:00" in sent.text
+    assert "06-01 10:00 to 06-05 03:00" in sent.text
     assert "1 allowed" in sent.text
     assert not sent.silent
     assert len(queued(nodgate.app)) == 1
@@ -163,7 +163,7 @@ async def test_those_that_could_not_be_delivered_do_not_pile_up(nodgate, telegra
             await digest.send_if_due(gate)
     await nodgate.restart()
     (sent,) = await digests(telegram, 1)
-    assert "2030-06-01 08:00 to 2030-06-03 09:00" in sent.text
+    assert "06-01 08:00 to 06-03 09:00" in sent.text
     assert "1 allowed" in sent.text
 
 

@@ -1,0 +1,41 @@
+"""Taking back a grant, "Approve all" or mode that was given with an approval. The approval itself stands."""
+
+from bot.access.actors import Actor
+from bot.app import App
+from bot.config.model import DAY
+from bot.overrides import changes
+from bot.requests import outbox
+from storage import kv, overrides
+from storage.engine.transaction import Transaction
+from storage.models import Override, Request
+
+SHOWN_FOR = 30 * DAY
+
+
+def given_with(tx: Transaction, request: Request) -> list[Override]:
+    """Those that are still in force. A mode that was set later for its conversation is not among them."""
+    if request.status != "approved" or request.deciding_vote is None:
+        return []
+    from_it = (it for it in overrides.of_agent(tx, request.agent) if it.request == request.number)
+    return [it for it in from_it if it.loosens and it.created_at == request.deciding_vote.at]
+
+
+def undo(tx: Transaction, app: App, actor: Actor, request: Request, tapped: str | None = None) -> bool:
+    """False if nothing was left to undo. Raises NotAllowed."""
+    given = given_with(tx, request)
+    for override in given:
+        changes.revoke(tx, app, actor, override)
+    if given:
+        kv.put(tx, _key(request), text=actor.name, until=tx.now + SHOWN_FOR)
+        outbox.refresh_cards(tx, request, tapped)
+        tx.signal("request", request.id)
+    return bool(given)
+
+
+def undone_by(tx: Transaction, request: Request) -> str | None:
+    mark = kv.get(tx, _key(request)) if request.deciding_vote else None
+    return mark.text if mark else None
+
+
+def _key(request: Request) -> str:
+    return f"undone:{request.number}"
