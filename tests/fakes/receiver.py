@@ -30,6 +30,7 @@ class Receiver:
         self.deliveries = []
         self.status = 200  # or "stall", or "drop"
         self.headers = {}
+        self.text = None
         self.arrival = asyncio.Event()
 
     async def __aenter__(self):
@@ -54,7 +55,7 @@ class Receiver:
         if status == "drop":
             request.transport.abort()
             return web.Response()
-        return web.Response(status=status, headers=self.headers)
+        return web.Response(status=status, headers=self.headers, text=self.text)
 
     async def delivery(self, number=1):
         """The delivery with this number, counting failed attempts, once it has come."""

@@ -44,7 +44,7 @@ async def test_each_route_takes_the_tokens_that_the_document_names(nodgate):
 
 async def test_a_real_answer_of_every_route_fits_its_schema(nodgate, telegram, receiver):
     flow = {"approvers": ["ana"], "fields": {"user": {"enum": ["bob"]}, "days": {"type": "integer"}}}
-    await nodgate.start({"webhook": receiver.url}, flows={"vpn": flow})
+    await nodgate.start({"webhook": receiver.url}, flows={"vpn": flow}, lookups={"ticket": {"url": receiver.url}})
     document = (await nodgate.call("GET", "/openapi.json")).json
     unseen = {(method.upper(), path) for path, its in document["paths"].items() for method in its}
 
@@ -80,6 +80,11 @@ async def test_a_real_answer_of_every_route_fits_its_schema(nodgate, telegram, r
     await call("GET", "/v1/requests", query="?limit=2")
     text = (await call("POST", f"{one}/withdraw", run, {}))["confirm_text"]
     await call("POST", f"{one}/withdraw", run, {"confirm_text": text})
+
+    await call("GET", "/v1/lookups")
+    await call("GET", "/v1/lookups/{name}", "ticket", status=424)
+    receiver.text = '{"id": 7}'
+    await call("GET", "/v1/lookups/{name}", "ticket")
 
     provisioner = {"token": nodgate.token("deployer", "provisioner")}
     made = (await call("POST", "/v1/instances", body={}, status=201, **provisioner))["instance"]["id"]
