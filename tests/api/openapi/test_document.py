@@ -44,7 +44,9 @@ async def test_each_route_takes_the_tokens_that_the_document_names(nodgate):
 
 async def test_a_real_answer_of_every_route_fits_its_schema(nodgate, telegram, receiver):
     flow = {"approvers": ["ana"], "fields": {"user": {"enum": ["bob"]}, "days": {"type": "integer"}}}
-    await nodgate.start({"webhook": receiver.url}, flows={"vpn": flow}, lookups={"ticket": {"url": receiver.url}})
+    await nodgate.start(
+        {"webhook": receiver.url}, flows={"vpn": flow}, lookups={"ticket": {"url": receiver.url}}
+    )
     document = (await nodgate.call("GET", "/openapi.json")).json
     unseen = {(method.upper(), path) for path, its in document["paths"].items() for method in its}
 

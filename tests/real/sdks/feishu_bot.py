@@ -25,7 +25,7 @@ def built(kind, body=None, **fields):
 
 def data(response):
     assert response.success(), (response.code, response.msg)
-    return response.data
+    return getattr(response, "data", None)
 
 
 def send(kind, content, to=user):
