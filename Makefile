@@ -12,7 +12,8 @@ test: .venv/installed-dev
 
 # Other people's programs run here, so they get a network with nothing but loopback in it,
 # and whatever they leave running ends with the tests.
-test-real: .venv/installed-dev .real/agents/installed .real/hermes/installed .real/synapse/installed
+test-real: .venv/installed-dev .real/agents/installed .real/hermes/installed .real/synapse/installed \
+		.real/feishu-sdk/installed .real/wecom-sdk/installed
 	unshare --map-root-user --net --pid --fork --kill-child --mount-proc sh -c \
 		'ip link set lo up && exec $(BIN)/pytest --quiet --numprocesses 2 --timeout 600 $(or $(ONLY),tests/real)'
 
@@ -52,4 +53,14 @@ bench: .venv/installed-dev
 .real/synapse/installed:
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check matrix-synapse==1.167.1
+	touch $@
+
+.real/feishu-sdk/installed:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --no-compile lark-oapi==1.7.5
+	touch $@
+
+.real/wecom-sdk/installed: tests/real/sdks/package.json .real/node/installed
+	mkdir -p $(@D) && cp $< $(@D)
+	PATH="$(abspath .real/node/bin):$$PATH" npm install --prefix $(@D) --ignore-scripts --no-audit --no-fund
 	touch $@
