@@ -37,7 +37,8 @@ INSERT INTO requests (number, id, agent, token, tool, session, risk, asked, unat
            iif(i % 550 = 0, 'denied', 'approved'), iif(asks, cause, 'routine'),
            iif(asks, votes, '[]'), 0, at, iif(asks, decided_by, NULL), at
     FROM n, (SELECT * FROM requests WHERE number = 1);
-INSERT INTO submissions SELECT i, masked, NULL FROM n, (SELECT * FROM submissions WHERE request = 1);
+INSERT INTO submissions (request, masked)
+    SELECT i, masked FROM n, (SELECT * FROM submissions WHERE request = 1);
 INSERT INTO events SELECT 1000 + i, n.at, kind, actor, i, data, hash
     FROM n, (SELECT * FROM events WHERE request = 1 LIMIT 1);
 INSERT INTO marks SELECT 'replay:' || lower(hex(randomblob(16))), i, '', at + 7 * 86400 FROM n;

@@ -46,6 +46,12 @@ def head(tx: Transaction) -> tuple[int, str]:
     return (int(mark.number), mark.text) if mark else (0, "")
 
 
+def facts_of_kind(tx: Transaction, kind: str) -> list[dict[str, Any]]:
+    """Oldest first. It reads the whole log, so it is for rare work."""
+    query = select(events.c.data).where(events.c.kind == kind).order_by(events.c.seq)
+    return [msgspec.json.decode(data) for data in tx.execute(query).scalars()]
+
+
 def of_request(tx: Transaction, number: int) -> list[Event]:
     query = select(events).where(events.c.request == number).order_by(events.c.seq)
     return [Event(*row) for row in tx.execute(query)]

@@ -4,16 +4,18 @@ from collections.abc import Collection, Iterator, Sequence
 from operator import attrgetter
 from typing import Any
 
+import msgspec
 from sqlalchemy import Select, bindparam, func, insert, select, update
 
-from storage import kv
+from storage import call_text, kv
 from storage.engine.transaction import Transaction
 from storage.models import Request
 from storage.tables import requests, submissions
 
 NUMBER = "requests"  # the key of the counter that numbers them
+TEXTS_AT_ONCE = 64
 
-_r = requests.c
+_r, _s = requests.c, submissions.c
 _LATER = (
     "stepped_at",
     "decided_by",
@@ -31,8 +33,11 @@ _INSERT_SUBMISSION = insert(submissions)
 _BY_ID = select(requests).where(_r.id == bindparam("id"))
 _BY_NUMBER = select(requests).where(_r.number == bindparam("number"))
 _CHANGE = update(requests).where(_r.number == bindparam("this"), _r.status == bindparam("was"))
-_SUBMISSION = select(submissions.c.masked, submissions.c.sealed).where(
-    submissions.c.request == bindparam("n")
+_SUBMISSION = select(_s.masked, _s.packed, _s.sealed).where(_s.request == bindparam("n"))
+_TEXTS = (
+    select(_s.request, _s.masked, _s.packed)
+    .where(_s.request.in_(bindparam("numbers", expanding=True)))
+    .order_by(_s.request.desc())
 )
 _NEXT_TIMER = select(func.min(_r.next_at)).where(_r.next_at.is_not(None))
 
@@ -45,9 +50,9 @@ def last_number(tx: Transaction) -> int:
     return int(kv.number(tx, NUMBER))
 
 
-def add(tx: Transaction, request: Request, masked: str, sealed: bytes | None) -> None:
+def add(tx: Transaction, request: Request, text: call_text.Stored, sealed: bytes | None) -> None:
     tx.defer(_INSERT, dict(zip(_AT_FIRST, _values_at_first(request), strict=True)))
-    tx.defer(_INSERT_SUBMISSION, {"request": request.number, "masked": masked, "sealed": sealed})
+    tx.defer(_INSERT_SUBMISSION, {"request": request.number, "sealed": sealed, **text.columns})
 
 
 def get(tx: Transaction, key: str | int) -> Request | None:
@@ -67,22 +72,31 @@ def change(tx: Transaction, request: Request, **values: Any) -> None:
 
 
 def submission(tx: Transaction, number: int) -> tuple[str, bytes | None]:
-    """The masked text, and the sealed original if that differs."""
-    masked, sealed = tx.execute(_SUBMISSION, {"n": number}).one()
-    return masked, sealed
+    """The masked text, and the sealed original if that differs. An erased call keeps only its tool."""
+    if row := tx.execute(_SUBMISSION, {"n": number}).first():
+        return call_text.unpack(row.masked, row.packed), row.sealed
+    server, tool = tx.execute(select(_r.server, _r.tool).where(_r.number == number)).one()
+    call = {"tool": tool, "arguments": {}} | ({"server": server} if server else {})
+    return msgspec.json.encode(call).decode(), None
 
 
 def masked_texts(tx: Transaction, numbers: Collection[int]) -> Iterator[tuple[int, str]]:
-    """Newest first."""
-    query = select(submissions.c.request, submissions.c.masked).where(submissions.c.request.in_(numbers))
-    with tx.execute(query.order_by(submissions.c.request.desc())) as found:
-        yield from found
+    """Newest first, without those that are erased. Only a few are in memory at a time."""
+    ordered = sorted(numbers, reverse=True)
+    for start in range(0, len(ordered), TEXTS_AT_ONCE):
+        some = {"numbers": ordered[start : start + TEXTS_AT_ONCE]}
+        for number, masked, packed in tx.execute(_TEXTS, some).all():
+            yield number, call_text.unpack(masked, packed)
+
+
+def replace_text(tx: Transaction, number: int, text: call_text.Stored, sealed: bytes | None) -> None:
+    tx.execute(update(submissions).where(_s.request == number).values(sealed=sealed, **text.columns))
 
 
 def size_of(tx: Transaction, number: int) -> int:
     """How long a request's submission is, without fetching it."""
-    query = select(func.length(submissions.c.masked)).where(submissions.c.request == number)
-    return int(tx.execute(query).scalar_one())
+    query = select(func.coalesce(_s.length, func.length(_s.masked))).where(_s.request == number)
+    return int(tx.execute(query).scalar() or 0)
 
 
 def next_timer(tx: Transaction) -> float | None:

@@ -106,13 +106,15 @@ requests = Table(
     partial_index("requests_by_instance", "instance", "number", where="instance IS NOT NULL"),
 )
 
-# Apart from `requests`, so that a decision does not rewrite a 4 MiB row.
+# Apart from `requests`, so that a decision does not rewrite a 4 MiB row. An erased call has no row.
 submissions = Table(
     "submissions",
     metadata,
     Column("request", Serial, primary_key=True, autoincrement=False),
     required("masked", Text),
     Column("sealed", LargeBinary),  # the original, only when masking changed it
+    Column("packed", LargeBinary),  # instead of `masked`, when that is long
+    Column("length", Integer),  # of what is packed
     partial_index("submissions_sealed", "request", where="sealed IS NOT NULL"),
 )
 

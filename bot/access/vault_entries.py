@@ -26,6 +26,20 @@ def set_secret(tx: Transaction, app: App, name: str, scope: str, value: str, act
     _check_value(name, value)
     app.vault.put(tx, name, scope, value)
     audit.record(tx, "vault.set", actor.name, name=name, agent=scope or None)
+    if (name, scope) == (WEBHOOK_SECRET, SHARED):
+        _remove_generated(tx, app, actor)
+
+
+def _remove_generated(tx: Transaction, app: App, actor: Actor) -> None:
+    """An agent's own signing secret overrides the shared one, which only a person's choice should do."""
+    targets = {}  # by scope: what its latest secret was generated for, if it was
+    for facts in audit.facts_of_kind(tx, "vault.set"):
+        if facts["name"] == WEBHOOK_SECRET:
+            target = facts.get("generated_for", "")
+            targets[facts.get("agent", _scope(target))] = target
+    for scope, target in targets.items():
+        if target.startswith("agent:") and app.vault.remove(tx, WEBHOOK_SECRET, scope):
+            audit.record(tx, "vault.removed", actor.name, name=WEBHOOK_SECRET, agent=scope)
 
 
 def remove_secret(tx: Transaction, app: App, name: str, scope: str, actor: Actor) -> None:

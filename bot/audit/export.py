@@ -50,8 +50,8 @@ def _entries(app: App, first: int) -> Iterator[Entry]:
         secrets = [_json(value, _ESCAPED_IN_LINE)[1:-1] for value in app.vault.values.values()]
         for event, call in page:
             entry = _entry(app, event, previous, secrets)
-            if call and event.request:
-                if len(call) == read_log.SHORT_CALL:
+            if call is not None and event.request:
+                if not call:
                     call = read(partial(requests.submission, number=event.request))[0]
                 entry["call"] = _masked_again(app, call, secrets) or _compact(call)
             yield entry

@@ -45,10 +45,12 @@ def prompt(tx: Transaction, app: App, message: Message, _: Gettext) -> Post | No
 
 
 def backlog(tx: Transaction, app: App, message: Message, _: Gettext) -> Post | None:
+    expired = message.data.get("expired")
+    unseen = _("{n} expired before their cards could be sent.").format(n=expired) if expired else ""
     if count := message.data["count"]:
-        words = "⏳ " + _("{n} more waiting").format(n=count)
+        words = " · ".join(filter(None, ["⏳ " + _("{n} more waiting").format(n=count), unseen]))
         return Post(
             Card(words, (line(words),), ((button(message, "list", _("Show the list")),),), silent=True)
         )
-    words = _("Every waiting card has been sent.")
-    return Post(Card(words, (line(words),))) if message.message_id else None
+    words = unseen or _("Every waiting card has been sent.")
+    return Post(Card(words, (line(words),))) if message.message_id or unseen else None

@@ -9,7 +9,6 @@ from bot.cli.home import config_or_starter, open_app, settings
 
 if TYPE_CHECKING:
     from bot.ops.health import Health
-    from bot.policy.warnings import warnings_of
 
 
 @click.command()
@@ -26,6 +25,7 @@ def status(as_json: bool) -> None:
     import msgspec
 
     from bot.ops import health
+    from bot.policy.warnings import warnings_of
 
     config, problem = config_or_starter(settings())
     with open_app(config) as app:

@@ -21,6 +21,7 @@ from bot.requests.redaction import RedactedSubmission
 from bot.requests.submission import Context, Submission, call_of, choices_of, shaped
 from bot.requests.summary import place_of, shorten, summarise, task_of
 from bot.risk.tools import is_plan
+from storage import call_text
 from storage.models import Choice, Request, Terms, Token
 
 # A grant is offered only where a card can say all that it would cover.
@@ -37,6 +38,7 @@ class Draft:
     evaluation: Evaluation
     body: dict[str, Any]
     redacted: RedactedSubmission
+    stored: call_text.Stored
     sealed: bytes | None
     wait: float
     supersedes: str | None
@@ -120,13 +122,14 @@ def prepare(app: App, token: Token, content: bytes, key: str | None, kind: Appro
         money=money_in(shown.arguments, financial="financial" in assessment.categories),
     )
     replay_key = key and "replay:" + _hash(agent.name, token.instance, token.person, request.flow, key)
-    sealed = redacted.sealed(request.id)
+    stored, sealed = call_text.pack(redacted.text), redacted.sealed(request.id)
     return Draft(
         request,
         agent,
         evaluation,
         body,
         redacted,
+        stored,
         sealed,
         wait,
         context.supersedes,

@@ -18,7 +18,7 @@ from bot.requests.kinds.approval import Approval
 from bot.requests.redaction import original_text
 from bot.requests.resolve import record_ending, resolve
 from bot.requests.timers import next_time
-from storage import agent_state, audit, kv, requests
+from storage import agent_state, audit, call_text, kv, requests
 from storage.engine.transaction import Transaction
 from storage.errors import Unavailable
 from storage.models import Request, Terms, Token
@@ -105,8 +105,8 @@ def store(tx: Transaction, app: App, draft: Draft, verdict: Verdict, terms: Term
         request.status, request.note = (
             ("approved", None) if verdict.action == "allow" else ("denied", verdict.why)
         )
-    requests.add(tx, request, draft.redacted.text, draft.sealed)
-    _record_opening(tx, request, verdict.action, actor)
+    requests.add(tx, request, draft.stored, draft.sealed)
+    _record_opening(tx, request, draft.stored, verdict.action, actor)
     if asks:
         limits.hold(tx, request.agent)
         outbox.post_cards(tx, app.config, request, terms.channels)
@@ -141,7 +141,9 @@ def _superseded(tx: Transaction, token: Token, draft: Draft) -> Request | None:
     return old
 
 
-def _record_opening(tx: Transaction, request: Request, action: str, actor: str) -> None:
+def _record_opening(
+    tx: Transaction, request: Request, text: call_text.Stored, action: str, actor: str
+) -> None:
     audit.record(
         tx,
         {"allow": "request.allowed", "ask": "request.asked", "deny": "request.refused"}[action],
@@ -151,6 +153,7 @@ def _record_opening(tx: Transaction, request: Request, action: str, actor: str) 
         server=request.server,
         tool=request.tool,
         digest=request.terms.digest,
+        shown=call_text.fingerprint(text.hash, request.terms),
         risk=request.risk,
         cause=request.cause,
         rule=request.terms.rule,

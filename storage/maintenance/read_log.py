@@ -1,6 +1,6 @@
 """Reading the audit log from end to end."""
 
-from sqlalchemy import and_, func, select
+from sqlalchemy import and_, case, func, select
 
 from storage.engine.transaction import Transaction
 from storage.models import Event
@@ -11,7 +11,7 @@ SHORT_CALL = 8192
 
 _e = events.c
 _WITH_CALLS = (
-    select(events, func.substr(submissions.c.masked, 1, SHORT_CALL))
+    select(events, case((func.length(submissions.c.masked) > SHORT_CALL, ""), else_=submissions.c.masked))
     .outerjoin(submissions, and_(submissions.c.request == _e.request, _e.kind.in_(OPENINGS)))
     .order_by(_e.seq)
 )
@@ -32,6 +32,6 @@ def hash_before(tx: Transaction, seq: int) -> str:
 
 
 def page(tx: Transaction, first: int, last: int, limit: int) -> list[tuple[Event, str | None]]:
-    """Events, and on those that open a request its masked call, cut at SHORT_CALL to keep a page small."""
+    """Events, and on those that open a request its masked call: empty if it is long, to keep a page small."""
     rows = tx.execute(_WITH_CALLS.where(_e.seq.between(first, last)).limit(limit))
     return [(Event(*event), call) for *event, call in rows]

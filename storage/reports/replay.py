@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, select
 
+from storage import call_text
 from storage.engine.transaction import Transaction
 from storage.models import Request
 from storage.tables import requests, submissions
@@ -29,10 +30,13 @@ def numbered(tx: Transaction, numbers: Collection[int]) -> list[Stored]:
 
 def _stored(tx: Transaction, limit: int, *conditions: ColumnElement[bool]) -> list[Stored]:
     query = (
-        select(requests, submissions.c.masked, submissions.c.sealed)
+        select(requests, submissions.c.masked, submissions.c.packed, submissions.c.sealed)
         .outerjoin(submissions, submissions.c.request == requests.c.number)
         .where(*conditions)
         .order_by(requests.c.number)
         .limit(limit)
     )
-    return [Stored(Request(*row[:-2]), row[-2], row[-1]) for row in tx.execute(query).all()]
+    return [
+        Stored(Request(*request), None if masked is None else call_text.unpack(masked, packed), sealed)
+        for *request, masked, packed, sealed in tx.execute(query).all()
+    ]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, func, literal_column, select
 
+from storage import call_text
 from storage import requests as stored_requests
 from storage.engine.transaction import Transaction
 from storage.models import Request
@@ -85,8 +86,9 @@ def failed(tx: Transaction, search: Search) -> Found:
 def plain_submissions(tx: Transaction, numbers: Collection[int], longest: int) -> dict[int, str]:
     """Those that are short, and in which nothing was masked."""
     s = submissions.c
-    query = select(s.request, s.masked).where(s.request.in_(numbers), s.sealed.is_(None))
-    return {row.request: row.masked for row in tx.execute(query.where(func.length(s.masked) <= longest))}
+    short = func.coalesce(s.length, func.length(s.masked)) <= longest
+    query = select(s.request, s.masked, s.packed).where(s.request.in_(numbers), s.sealed.is_(None), short)
+    return {row.request: call_text.unpack(row.masked, row.packed) for row in tx.execute(query)}
 
 
 def with_cards_in(tx: Transaction, platform: str, chat: str, numbers: Collection[int]) -> set[int]:

@@ -1,4 +1,6 @@
 import asyncio
+import re
+import statistics
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -132,3 +134,34 @@ async def test_after_an_outage_a_high_risk_card_comes_first_and_soon(nodgate, te
 def test_a_connection_is_tried_every_few_seconds_for_the_first_minutes_of_an_outage():
     waits = [retries.delay(retries.CONNECTION, failures) for failures in range(1, 200)]
     assert max(waits) < 4 < 300 < sum(waits)
+
+
+async def test_when_more_come_than_a_chat_takes_cards_arrive_in_time_and_the_rest_is_counted(
+    nodgate, telegram, clock
+):
+    clock.skips = 0
+    await nodgate.start({"channels": ["telegram-group"], "timeout": "90s"})
+    group, deadlines, time_left = telegram.groups[0], {}, {}
+
+    async def let_pass(seconds):
+        for _ in range(seconds):
+            clock.advance(1)
+            await asyncio.sleep(0.01)
+            for card in cards(telegram, group):
+                number = int(re.search(r"#(\d+)", card.text)[1])
+                time_left.setdefault(number, deadlines[number] - clock.now())
+
+    for n in range(150):
+        deadlines[n + 1] = clock.now() + 90
+        await nodgate.ask(f"make {n}")
+        await let_pass(2)
+    await let_pass(100)
+    clock.skips = 62
+
+    def said_to_have_expired():
+        lines = [it.text for it in telegram.posts_in(group, "expired before") if "waiting" not in it.text]
+        return sum(int(text.split()[0]) for text in lines)
+
+    await eventually(lambda: said_to_have_expired() == 150 - len(telegram.posts_in(group, "make ")))
+    assert 0 < said_to_have_expired() < 100
+    assert statistics.median(time_left.values()) > 40

@@ -84,3 +84,21 @@ async def test_each_agent_gets_a_secret_of_its_own_unless_one_is_set(nodgate):
     nodgate.store({"WEBHOOK_SECRET": shared})
 
     assert await secret_of(nodgate, "third") == shared
+
+
+async def test_a_signing_secret_that_a_person_set_wins_over_a_generated_one(nodgate, receiver):
+    shared, own = ("whsec_" + letter * 44 for letter in "AB")
+    await nodgate.start(
+        {"webhook": receiver.url}, agents={"other": {"approvers": ["ana"], "webhook": receiver.url}}
+    )
+    for agent in ("deployer", "other"):
+        await nodgate.decide(await nodgate.ask(who=agent))
+    await receiver.delivery(2)
+
+    nodgate.store({"WEBHOOK_SECRET": own}, "other")
+    nodgate.store({"WEBHOOK_SECRET": shared})
+
+    await eventually(lambda: nodgate.app.vault.get("WEBHOOK_SECRET") == shared)
+    for number, (agent, secret) in enumerate({"deployer": shared, "other": own}.items(), 3):
+        await nodgate.decide(await nodgate.ask("make", who=agent))
+        assert (await receiver.delivery(number)).verified(secret)["data"]["agent"] == agent
