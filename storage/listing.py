@@ -33,6 +33,7 @@ from storage.tables import messages, requests, webhooks
 MAX_SCANNED = 10_000  # index entries for one page
 MAX_CHECKED = 1200  # rows that are handed to `visible` for one page
 MAX_SEARCHED = 50_000  # calls that may hold a text, for one page
+MAX_READ = 1500  # the same, for a text that is too short for the index, so that every call may hold it
 BATCH_SIZE = 250
 
 Trait = Literal["asked", "high", "unattended", "delegated", "undelivered"]
@@ -182,7 +183,7 @@ def _search(
         reached = range(min(few), max(few) + 1) if few else range(0)
         candidates = filter(few.__contains__, search.candidates(tx, text, reached))
     found: list[Request] = []
-    for _ in range(MAX_SEARCHED // BATCH_SIZE):
+    for _ in range((MAX_SEARCHED if search.is_indexed(text) else MAX_READ) // BATCH_SIZE):
         if not (numbers := list(islice(candidates, BATCH_SIZE))):
             return Page(found, None)
         batch = rows(tx, select(requests).where(_r.number.in_(numbers), where.matches()))

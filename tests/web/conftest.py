@@ -11,6 +11,8 @@ from tests.harness import Reply
 
 expect.set_options(timeout=15_000)
 
+EXPECTED = r"status of 40[19]|net::ERR|connection to .*/live"
+
 
 @pytest.fixture
 def link(nodgate):
@@ -93,7 +95,7 @@ async def browse(nodgate, link, needs, browser_name):
 
     def note(message):
         # The browser also logs each refusal and each lost connection, which tests bring about on purpose.
-        if message.type in ("error", "warning") and not re.search("status of 40[19]|net::ERR", message.text):
+        if message.type in ("error", "warning") and not re.search(EXPECTED, message.text):
             complaints.append(message.text)
 
     async with async_playwright() as playwright:
