@@ -41,6 +41,7 @@ def _readers(directory: Directory, ceiling: Mapping[str, Any]) -> dict[str, Read
         "self_approval": values.flag,
         "grants": values.flag,
         "unattended": values.flag,
+        "desk": lambda entry: None if entry.is_blank else values.duration(entry),
         "timeout": values.duration,
         "max_wait": values.duration,
         "remind_after": lambda entry: None if entry.is_blank else values.duration(entry),

@@ -152,6 +152,7 @@ class Agent:
     self_approval: bool = True
     grants: bool = True
     unattended: bool = False
+    desk: float | None = None  # the terminal may answer too, and the card follows after this long
     timeout: float = 5 * MINUTE
     max_wait: float = 7 * DAY
     remind_after: float | None = None

@@ -44,6 +44,7 @@ defaults:
 #     self_approval: true           # false bars the person whom the token was issued --for
 #     grants: true                  # false: no "Allow for 24 h" or "Approve all" on its cards
 #     unattended: false             # true: all its requests wait up to max_wait
+#     desk: 20s                     # a coding agent's terminal may answer too; the card follows
 #     timeout: 1h                   # for requests that name none; 5m if left out
 #     max_wait: 7d
 #     remind_after: 10m

@@ -4,6 +4,7 @@ import asyncio
 from contextlib import suppress
 
 from bot.app import App
+from bot.requests import heartbeat
 from bot.requests.agent_actions import own_request
 from bot.requests.redaction import original_text
 from storage.engine.transaction import Transaction
@@ -17,6 +18,7 @@ async def wait_for_end(app: App, token: Token, request_id: str, seconds: float) 
 
     def look(tx: Transaction) -> tuple[Request, str] | None:
         request = own_request(tx, app, token, request_id)
+        heartbeat.note_poll(app, request)
         if request.status == "pending" and waiting and app.db.serving:
             return None
         return request, original_text(tx, app, request)

@@ -8,7 +8,7 @@ from typing import NoReturn
 from bot.app import App
 from bot.audit import retention
 from bot.chat import digest
-from bot.requests import indexing, timers
+from bot.requests import heartbeat, indexing, timers
 from bot.server.clock_steps import ClockSteps
 from bot.server.config_file import ConfigFile
 from storage import heartbeats, kv, requests
@@ -40,6 +40,7 @@ class BackgroundWork:
                     (POLL_INTERVAL, self.report),
                     (POLL_INTERVAL, ClockSteps(app).check),
                     (1, self._retry_vault),
+                    (heartbeat.CHECK_INTERVAL, heartbeat.Monitor(app).check),
                     (1, self._refresh_groups),
                     (1, lambda: digest.send_if_due(app)),
                     (indexing.INTERVAL, indexing.Indexer(app).catch_up),

@@ -192,3 +192,15 @@ def test_a_plugin_is_taken_out_whole_and_anothers_file_is_never_overwritten(user
     assert not plugin.parent.exists() or not list(plugin.parent.iterdir())
     write(plugin, "// mine")
     assert (user.run("hook", "install", runtime).returncode, plugin.read_text()) == (1, "// mine")
+
+
+def test_openclaw_is_told_to_load_the_plugin_and_its_config_comes_back_as_it_was(user):
+    original = (
+        "{\n  // mine\n  url: 'http://x',\n  plugins: {\n    allow: ['other'], // only these\n  },\n}\n"
+    )
+    path = write(user.home / ".openclaw/openclaw.json", original)
+    assert "enabled, trusted" in user.run("hook", "install", "openclaw").stdout
+    plugins = json5.loads(path.read_text())["plugins"]
+    assert (plugins["allow"], plugins["entries"]["nodgate"]["enabled"]) == (["other", "nodgate"], True)
+    user.run("hook", "uninstall", "openclaw")
+    assert path.read_text() == original

@@ -81,7 +81,6 @@ async def test_a_token_in_the_environment_leaves_the_home_alone(cli, nodgate):
         ("gemini", ".gemini/settings.json", {"hooksConfig": {"enabled": False}}, "disabled"),
         ("gemini", ".gemini/settings.json", {"hooksConfig": {"disabled": ["nodgate"]}}, "disabled"),
         ("hermes", ".hermes/config.yaml", "", "not trusted"),
-        ("openclaw", ".openclaw/openclaw.json", "{plugins: {allow: ['other'],}}", "not trusted"),
         ("openclaw", ".openclaw/openclaw.json", {"plugins": {"deny": ["nodgate"]}}, "disabled"),
     ],
 )

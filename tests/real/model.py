@@ -12,6 +12,7 @@ class Model:
     """Use it with `async with`. Each request that offers tools gets the script's next step.
 
     A step is a call, as (tool, arguments), or text, which ends the turn. So does the end of the script.
+    It may also be a function that gives one of these.
     """
 
     def __init__(self):
@@ -40,6 +41,7 @@ class Model:
             self.tools = body["tools"]
             self.heard = json.dumps(body.get("messages") or body.get("input") or body["contents"])
             step = self.script.pop(0) if self.script else LAST_WORDS
+            step = step() if callable(step) else step
         call = None if isinstance(step, str) else (uuid.uuid4().hex[:24], *step)
         if speak is chat_completions and not body.get("stream"):
             return web.json_response(completion("message", step, call))

@@ -29,6 +29,7 @@ class Runtime:
         self.model, self.home, self.project = model, folder / "user", folder / "shop"
         for made in (self.home, self.project, folder / "tmp"):
             made.mkdir()
+        subprocess.run(["git", "init", "--quiet", "--initial-branch=fix-login", self.project], check=True)
         self.env = {
             "HOME": str(self.home),
             "TMPDIR": str(folder / "tmp"),

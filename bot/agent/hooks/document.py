@@ -2,26 +2,29 @@
 
 import json
 import re
-from typing import Any
+from typing import Any, Literal
 
+import json5
 from ruamel.yaml import YAML
 from ruamel.yaml.nodes import MappingNode, ScalarNode
 
 from bot.agent.verbatim_json import loads
 
 Node = Any  # of ruamel's tree, whose types do not say which nodes have which attributes
+Syntax = Literal["json", "json5", "yaml"]  # JSON may have comments
 Path = tuple[str | int, ...]
 
-_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\r\n]*|/\*.*?\*/', re.S)
+_STRING_OR_COMMENT = re.compile(r"""("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|//[^\r\n]*|/\*.*?\*/""", re.S)
+_COMMA = re.compile(r"\s*,")
 _REST_OF_LINE = re.compile(r"[^\n]*\n?")
 
 
 class Document:
     """Raises ValueError or YAMLError for a file that it cannot read, or cannot change without harm."""
 
-    def __init__(self, text: str, *, is_yaml: bool) -> None:
-        self._is_yaml, self._newline = is_yaml, "\r\n" if "\r\n" in text else "\n"
-        self._load(text if is_yaml or text.strip() else "{\n}\n")
+    def __init__(self, text: str, syntax: Syntax) -> None:
+        self._syntax, self._newline = syntax, "\r\n" if "\r\n" in text else "\n"
+        self._load(text if syntax == "yaml" or text.strip() else "{\n}\n")
 
     def get(self, path: Path) -> Any:
         value = self.data
@@ -56,10 +59,11 @@ class Document:
         else:
             start, end = len(text[: first.start_mark.index].rstrip()), last.end_mark.index
             text = text[:start] + text[end:]
-            if len(parent.value) > 1:
-                after = _children(parent)[index - 1][1].end_mark.index if index else end
-                comma = self._layout.index(",", after) - (0 if index else end - start)
-                text = text[:comma] + text[comma + 1 :]
+            if (comma := self._comma_after(last)) is not None:
+                comma -= end - start
+            elif index:
+                comma = self._comma_after(_children(parent)[index - 1][1])
+            text = text if comma is None else text[:comma] + text[comma + 1 :]
         del self.get(path[:-1])[path[-1]]
         self._change_to(text)
 
@@ -81,23 +85,28 @@ class Document:
         """The text with any comma that is needed, where the entry goes, and the entry."""
         text, inside = self.text, parent.end_mark.index - 1
         at = len(text[:inside].rstrip())  # after any comment on the last entry
-        if parent.value:
-            comma = _children(parent)[-1][1].end_mark.index
-            text, at = text[:comma] + "," + text[comma:], at + 1
+        last = _children(parent)[-1][1] if parent.value else None
+        trailing = "," if last and self._comma_after(last) is not None else ""
+        if last and not trailing:
+            text, at = text[: last.end_mark.index] + "," + text[last.end_mark.index :], at + 1
         if parent.start_mark.line == parent.end_mark.line and (parent.value or parent is not self._root):
-            return text, at, (" " if parent.value else "") + json.dumps(entry, ensure_ascii=False)[1:-1]
+            return text, at, (" " if last else "") + json.dumps(entry, ensure_ascii=False)[1:-1] + trailing
         step = match[0] if (match := re.search(r"^[ \t]+(?=\S)", text, re.M)) else "  "
         margin = re.match(r"[ \t]*", self.text[self.text.rfind("\n", 0, inside) + 1 :])
         lines = json.dumps(entry, indent=step, ensure_ascii=False).split("\n")[1:-1]
-        return text, at, "".join(f"\n{margin[0] if margin else ''}{line}" for line in lines)
+        return text, at, "".join(f"\n{margin[0] if margin else ''}{line}" for line in lines) + trailing
+
+    def _comma_after(self, node: Node) -> int | None:
+        found = _COMMA.match(self._layout, node.end_mark.index)
+        return found.end() - 1 if found else None
 
     def _load(self, text: str) -> None:
         self.text = self._layout = text
-        if self._is_yaml:
+        if self._syntax == "yaml":
             found = YAML(typ="safe", pure=True).load(text)
         else:
             plain = _STRING_OR_COMMENT.sub(lambda it: it[1] or re.sub(r"[^\n]", " ", it[0]), text)
-            found = loads(plain)
+            found = loads(plain) if self._syntax == "json" else json5.loads(plain, allow_duplicate_keys=False)
             # JSON is YAML, whose parser says where each thing is. It is pickier about characters, though.
             self._layout = re.sub(r"[^\n -~]", " ", plain)
         self.data = {} if found is None else found

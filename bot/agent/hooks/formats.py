@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import os
+import re
 
 from bot.agent.hooks.state import read_json
 from bot.agent.verbatim_json import Json, dig
@@ -253,13 +254,14 @@ class Hermes(Runtime):
     guarded = ("shell-hooks-allowlist.json", ".env", "plugins")
 
     def succeeded(self, payload: Json) -> bool:
-        return bool(dig(payload, "extra", "status") == "ok")
+        exited_badly = re.search(r'"exit_code": -?[1-9]', first_text(payload, "extra.result"))
+        return dig(payload, "extra", "status") == "ok" and not exited_badly
 
 
 class OpenClaw(Runtime):
     name, title = "openclaw", "OpenClaw"
     events = {"before_tool_call": Event(deny=_denial)}
-    notices = {"after_tool_call": CALL_ENDED}
+    notices = {"before_agent_run": TURN_STARTED, "after_tool_call": CALL_ENDED, "agent_end": TURN_ENDED}
     fields = {**CLAUDE_FIELDS, "turn_id": "turn_id"}
     longest_timeout = 600
     folder, folder_variable, home_variable = ".openclaw", "OPENCLAW_STATE_DIR", "OPENCLAW_HOME"

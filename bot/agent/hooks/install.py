@@ -78,6 +78,7 @@ def uninstall(runtime: Runtime, path: Path) -> bool:
         if found and is_plugin(runtime):
             path.unlink()
             if runtime.name == "openclaw":
+                _switch_openclaw(runtime, on=False)
                 for name in OPENCLAW_FILES:
                     path.with_name(name).unlink(missing_ok=True)
                 with suppress(OSError):  # the user keeps something else there
@@ -107,7 +108,7 @@ def installed_words(runtime: Runtime, path: Path) -> list[str]:
 
 
 def read(path: Path) -> Document:
-    return Document(_text(path), is_yaml=path.suffix in (".yaml", ".yml"))
+    return Document(_text(path), "yaml" if path.suffix in (".yaml", ".yml") else "json")
 
 
 def entries(document: Document, runtime: Runtime) -> Iterator[Entry]:
@@ -168,14 +169,18 @@ def _empty_places(document: Document) -> list[list[str]]:
 
 
 def _remove_ours(document: Document, runtime: Runtime, event: str, were_empty: list[list[str]]) -> None:
-    """A group, a list or `hooks` itself goes too if that leaves it empty, unless we found it so."""
     for entry in reversed([it for it in entries(document, runtime) if it.event == event]):
         path: tuple[str | int, ...] = ("hooks", event, entry.place[0])
         if len(entry.place) > 1 and len(document.get((*path, "hooks"))) > 1:
             path = (*path, "hooks", entry.place[1])
-        while path[:-1] and len(document.get(path[:-1])) == 1 and list(path[:-1]) not in were_empty:
-            path = path[:-1]
-        document.remove(path)
+        _prune(document, path, were_empty)
+
+
+def _prune(document: Document, path: tuple[str | int, ...], were_empty: list[list[str]]) -> None:
+    """Removes something, and what holds it if that is left empty, unless we found it so."""
+    while path[:-1] and len(document.get(path[:-1])) == 1 and list(path[:-1]) not in were_empty:
+        path = path[:-1]
+    document.remove(path)
 
 
 def _add_plugin(runtime: Runtime, path: Path, words: list[str], timeout: int) -> bool:
@@ -192,10 +197,38 @@ def _add_plugin(runtime: Runtime, path: Path, words: list[str], timeout: int) ->
         wanted |= {
             path.with_name(name): json.dumps(it, indent=2) + "\n" for name, it in OPENCLAW_FILES.items()
         }
+    switched = runtime.name == "openclaw" and _switch_openclaw(runtime, on=True)
     changed = {file: text for file, text in wanted.items() if _text(file) != text}
     for file, text in changed.items():
         _save(file, text)
-    return bool(changed)
+    return bool(changed) or switched
+
+
+def openclaw_config(runtime: Runtime) -> Path:
+    return Path(os.environ.get("OPENCLAW_CONFIG_PATH") or Path(runtime.settings_folder(), "openclaw.json"))
+
+
+def _switch_openclaw(runtime: Runtime, *, on: bool) -> bool:
+    """OpenClaw runs only a plugin that its config names. Says whether that had to change."""
+    with _explained(file := openclaw_config(runtime)):
+        document = Document(_text(file), "json5")
+        entry, allow = ("plugins", "entries", "nodgate"), ("plugins", "allow")
+        before, has_entry, allowed = (
+            document.text,
+            dig(document.data, *entry),
+            dig(document.data, *allow) or [],
+        )
+        if on and not has_entry:  # the conversation gives a card its task, and a notification its text
+            document.put(entry, {"enabled": True, "hooks": {"allowConversationAccess": True}})
+        if on and allowed and "nodgate" not in allowed:
+            document.append(allow, "nodgate")
+        if not on and has_entry:
+            _prune(document, entry, [])
+        if not on and "nodgate" in allowed and len(allowed) > 1:  # an empty list would allow every plugin
+            document.remove((*allow, allowed.index("nodgate")))
+        if document.text != before:
+            _save(file, document.text)
+        return document.text != before
 
 
 @contextmanager

@@ -170,11 +170,11 @@ def _hermes(runtime: Runtime, path: Path) -> Problems:
 
 
 def _openclaw(runtime: Runtime, path: Path) -> Problems:
-    file = Path(os.environ.get("OPENCLAW_CONFIG_PATH") or Path(runtime.settings_folder(), "openclaw.json"))
+    file = install.openclaw_config(runtime)
     plugins = _settings(file).get("plugins")
-    switches = (dig(plugins, "enabled"), dig(plugins, "entries", "nodgate", "enabled"))
-    if False in switches or "nodgate" in (dig(plugins, "deny") or []):
-        yield "disabled", f"No call is gated while `plugins` in {file} switches it off."
+    is_on = dig(plugins, "enabled") is not False and dig(plugins, "entries", "nodgate", "enabled")
+    if not is_on or "nodgate" in (dig(plugins, "deny") or []):
+        yield "disabled", f"No call is gated while `plugins` in {file} does not switch it on."
     if "nodgate" not in (dig(plugins, "allow") or ["nodgate"]):
         yield "untrusted", f'OpenClaw skips the plugin until you add "nodgate" to `plugins.allow` in {file}.'
 

@@ -62,6 +62,7 @@ def protected(runtime: Runtime, env_file: str | None) -> list[str]:
     """Where this hook could be switched off or redirected, so that the server rates a change there high."""
     folder = runtime.settings_folder()
     paths = [os.path.join(folder, name) for name in (runtime.settings, *runtime.guarded)]
+    paths += [os.environ.get("OPENCLAW_CONFIG_PATH", ""), os.environ.get("OPENCODE_CONFIG", "")]
     paths += [*state.read_json(state.places_file(runtime.name)), user_folder(), sys.argv[0], env_file or ""]
     return sorted({spell(path) for path in paths if path for spell in (os.path.abspath, os.path.realpath)})
 
