@@ -32,7 +32,7 @@ def may_answer(config: Config, request: Request) -> bool:
 
 
 def for_every_call(agent: Agent) -> float | None:
-    """The agent's `desk`, if the terminal has a say in every call. Only then may it stand in for the server."""
+    """The agent's `desk`, if the terminal has a say in every call. Only then may it replace the server."""
     quorums = [agent.quorum, *(rule.quorum for rule in agent.rules)]
     needs_others = any(needed != 1 for quorum in quorums for needed in quorum.values())
     if needs_others or not agent.self_approval or any(rule.approvers for rule in agent.rules):
