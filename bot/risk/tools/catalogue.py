@@ -58,7 +58,8 @@ COSMETIC = frozenset(
         """description explanation justification instruction instructions timeout timeout_ms timeoutMs
     timeout_seconds yieldMs yield_time_ms block_until_ms max_output_tokens run_in_background is_background
     background notify_on_complete check_interval pty tty login prefix_rule offset limit head_limit
-    start_line end_line pages max_chars maxChars extractMode"""
+    start_line end_line pages max_chars maxChars extractMode title timeoutSeconds
+    watch_patterns delay_ms wait_for_previous"""
     )
 )
 
@@ -113,6 +114,7 @@ _TOOLS: dict[str, Tool] = {
         wait_agent ask_user enter_plan_mode get_internal_docs read_lints ReadLints AskQuestion
         session_status sessions_list sessions_history agents_list memory_search memory_get session_search
         skills_list skill_view clarify browser_snapshot ListAgents ReportFindings list_agents
+        DeferredToolPlaceholder
         list_agent_models get_goal list_background_processes read_background_output complete_task todoread
         question lsp plan_enter tool_search tool_describe sessions_yield read_terminal project_list
         browser_back browser_scroll browser_get_images browser_vision kanban_list kanban_show
@@ -128,9 +130,10 @@ _TOOLS: dict[str, Tool] = {
         _NOTES,
     ),
     **_each(
-        "Task task Agent spawn_agent sessions_spawn delegate_task delegate_to_agent invoke_agent send_input",
+        "Task Agent spawn_agent sessions_spawn delegate_task delegate_to_agent invoke_agent send_input",
         Tool("delegate", ("prompt", "task", "message", "goal", "tasks", "items", "objective")),
     ),
+    "task": Tool("delegate", ("prompt",), switch="command"),  # that only names the slash command behind it
     "resume_agent": Tool("delegate"),
     **_each("plan", Tool("plan", ("plan",))),
     **_each("ExitPlanMode exit_plan_mode plan_exit", Tool("plan", ("plan",), optional=True)),
@@ -148,6 +151,7 @@ _TOOLS: dict[str, Tool] = {
     **_each("browser_click browser_type browser_press browser_dialog browser_cdp", Tool("browse")),
     "browser_console": Tool("look"),
     "tool_call": Tool("call"),
+    "openclaw": Tool("configure"),  # has another model turn change its setup
     **_each("cron cronjob", Tool("control", switch="action", modes=_each("list status runs", _LOOK))),
     "gateway": Tool("configure", switch="action", modes=_each("config.schema config.schema.lookup", _LOOK)),
 }
@@ -157,9 +161,11 @@ _GEMINI_FETCH = Tool("fetch", ("prompt",))  # its addresses are inside the promp
 def built_in(call: Call) -> Tool | None:
     """A server's tool is never built in, whatever it is called."""
     tool = None if call.server else _TOOLS.get(call.tool)
+    if tool and call.tool == "process" and call.arguments.get("hex"):
+        return Tool("run")  # it types bytes that cannot be read as a command
     if tool and tool.switch and isinstance(mode := call.arguments.get(tool.switch), str):
         return tool.modes.get(mode, tool)
-    if tool and call.tool == "web_fetch" and set(call.arguments) == {"prompt"}:
+    if tool and call.tool == "web_fetch" and call.arguments.keys() - COSMETIC == {"prompt"}:
         return _GEMINI_FETCH
     if tool and call.tool == "browser_console" and call.arguments.get("expression"):
         return Tool("browse")
