@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 
-from adapters.content import Card, line
+from adapters.content import Card, Line, line
 from adapters.events import Ending, Place, Toast
 from bot.app import App
 from bot.chat.bot import Bot
+from bot.presentation.actions import undo_actions
 from bot.presentation.language import Gettext
-from bot.presentation.post import Post
+from bot.presentation.overrides import given_with
+from bot.presentation.post import Post, button
 from bot.presentation.status import outcome, state_lines
 from bot.presentation.text import plain, quoted
 from bot.requests import outbox
@@ -21,7 +23,7 @@ def instead_of_edit(tx: Transaction, key: str) -> None:
     message = messages.get(tx, key)
     if message is None or message.due_at is None or message.message_id is None:
         return
-    if message.kind not in ("card", "backlog"):  # the answer to a command, which a tap has changed
+    if message.kind not in ("card", "outcome", "backlog"):  # the answer to a command, which a tap has changed
         messages.change(tx, message, leased=False, message_id=None)
         return
     messages.change(tx, message, leased=False, due_at=None)
@@ -34,20 +36,26 @@ def compose(tx: Transaction, app: App, message: Message, _: Gettext) -> Post | N
     request = requests.get(tx, message.request or 0)
     if request is None:
         return None
-    title = line(f"#{request.number} · {request.agent} · ", quoted(request.terms.summary or request.tool))
-    return Post(Card(plain([title]), (title, *state_lines(_, app, request)), silent=True))
+    title = _title(request)
+    blocks = (title, *state_lines(_, app, request), *given_with(_, tx, app, request))
+    buttons = tuple(tuple(button(message, *it) for it in row) for row in undo_actions(_, tx, request))
+    return Post(Card(plain([title]), blocks, buttons, silent=True))
 
 
-async def with_ending(bot: Bot, card: Message, toast: Toast) -> Toast:
+async def with_ending(bot: Bot, card: Message, action: str, toast: Toast) -> Toast:
     """Adds what the tapped card should now say, if its buttons are of no more use."""
-    if bot.platform.capabilities.edits:
+    if bot.platform.capabilities.edits or (action == "undo" and toast.refused):
         return toast
     _ = bot.language(Place(card.chat, card.topic))
     request = await bot.app.db.read(lambda tx: requests.get(tx, card.request or 0))
     if request is None or request.status == "pending":
         return toast
-    summary = f"#{request.number} · {request.agent} · {quoted(request.terms.summary or request.tool).text}"
-    return replace(toast, ending=Ending(summary, outcome(_, bot.app, request)))
+    news = toast.text if action == "undo" else outcome(_, bot.app, request)
+    return replace(toast, ending=Ending(plain([_title(request)]), news))
+
+
+def _title(request: Request) -> Line:
+    return line(f"#{request.number} · {request.agent} · ", quoted(request.terms.summary or request.tool))
 
 
 def _post_outcome(tx: Transaction, card: Message, request: Request) -> None:

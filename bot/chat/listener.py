@@ -67,9 +67,9 @@ class ChatListener:
         # The data may be forged, or copied from another chat or another bot's card.
         here = stored and (stored.platform, stored.chat) == (bot.platform.name, tap.place.chat)
         if stored and here and stored.scope in bot.scopes:
-            if stored.kind == "card" and action.partition(":")[0] not in dispatch.ON_ANY_MESSAGE:
+            if stored.kind in ("card", "outcome") and action.partition(":")[0] not in dispatch.ON_ANY_MESSAGE:
                 toast = await taps.tapped(bot, tap, stored, action)
-                return await follow_ups.with_ending(bot, stored, toast)
+                return await follow_ups.with_ending(bot, stored, action, toast)
             return await dispatch.tapped(bot, tap, key, action)
         if key == dispatch.HOME and tap.message_id is None:
             return await dispatch.tapped(bot, tap, key, action)

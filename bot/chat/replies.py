@@ -76,11 +76,18 @@ async def replied(bot: Bot, message: IncomingMessage, to: models.Message) -> Toa
 
 
 def open_prompt(tx: Transaction, bot: Bot, message: IncomingMessage) -> models.Message | None:
-    """The one question for a reason that plain text in a private chat can be the answer to."""
-    if message.kind != "private" or message.text.startswith("/") or choice_in(message.text):
+    """The question that plain text answers: the only one in a private chat.
+
+    Where a reply cannot name a message, it is the last one that was put to this person, as that one says.
+    """
+    can_reply = bot.platform.capabilities.replies
+    if (can_reply and message.kind != "private") or message.text.startswith("/") or choice_in(message.text):
         return None
     prompts = messages.open_prompts(tx, bot.platform.name, bot.id, message.place.chat, tx.now - PROMPT_HOLDS)
-    return prompts[0] if len({prompt.request for prompt in prompts}) == 1 else None
+    if can_reply:
+        return prompts[0] if len({prompt.request for prompt in prompts}) == 1 else None
+    theirs = (it for it in prompts if message.sender and it.data["user"] == message.sender.id)
+    return max(theirs, key=lambda it: it.created_at, default=None)
 
 
 def _was_prompted(tx: Transaction, request: models.Request, person: str) -> bool:

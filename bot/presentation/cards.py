@@ -103,7 +103,9 @@ def whole_call(
     agent = app.config.agents.get(request.agent)
     blocks = layout.Layout(_, agent.workspace if agent else None, verbatim).of(call)
     if request.flow:
-        blocks[0] = line(Words(_("Flow"), "bold"), " ", quoted(request.terms.summary or request.flow))
+        flow = app.config.flows.get(request.flow)
+        lead = line(Words(_("Flow"), "bold"), " ", quoted(request.terms.summary or request.flow))
+        blocks = [lead, *layout.fields(flow.labelled(call.arguments) if flow else call.arguments)]
     if (cwd := call.context.get("cwd")) and quoted(cwd, MAX_PLACE_LENGTH).text != cwd:
         blocks += layout.fields({"cwd": cwd})
     if lists_choices(request):

@@ -139,3 +139,33 @@ async def test_a_quoted_yes_decides_nothing_since_it_names_no_card(nodgate, chat
     await chat.say(ana, ana, "yes", reply_to=await chat.card(ana))
     await chat.post(ana, "Use a card's buttons")
     assert await nodgate.status(asked) == "pending"
+
+
+async def test_a_grant_can_be_undone_on_the_outcome(nodgate, chat):
+    ana = chat.users[0]
+    await nodgate.start()
+    await nodgate.ask("npm install")
+    await chat.tap(ana, await chat.card(ana), "Allow")
+    outcome = await chat.card(ana, "Approved by Ana")
+    assert (await nodgate.ask("npm install"))["status"] == "approved"
+
+    await chat.tap(ana, outcome, "Undo")
+
+    assert (outcome.buttons, "Undone" in outcome.text) == ({}, True)
+    assert (await nodgate.ask("npm install"))["status"] == "pending"
+
+
+async def test_a_reason_is_the_next_message_of_whoever_was_asked_last(nodgate, chat):
+    ana, ben, group = *chat.users[:2], chat.groups[0]
+    await nodgate.start({"channels": ["wecom-group"]})
+    first, second = await nodgate.ask("npm install"), await nodgate.ask("make")
+    for number in (1, 2):
+        await chat.tap(ana, await chat.card(group, f"#{number}\n"), "Deny with reason")
+        prompt = await chat.post(group, f"denying #{number}")
+    assert "next message" in prompt.text and "mention me" in prompt.text
+
+    await chat.say(ben, group, "Lunch?")
+    await chat.say(ana, group, "Not today")
+
+    assert (await nodgate.ended(second))["decision"]["note"] == "Not today"
+    assert await nodgate.status(first) == "pending"

@@ -140,13 +140,12 @@ class FakeFeishu(LoopbackChat):
         return ok(data={"is_in_chat": request.match_info["id"] in self.groups})
 
     async def _upload(self, request):
-        bot, kind, form = (
-            self._caller(request, "im:resource"),
-            request.match_info["kind"],
-            await request.post(),
-        )
+        bot, kind = self._caller(request, "im:resource"), request.match_info["kind"]
+        # Feishu's own SDK gives the file's part no file name, so every part is read as bytes.
+        parts = {part.name: bytes(await part.read()) async for part in await request.multipart()}
+        content = parts.pop(kind)
+        form = {name: value.decode() for name, value in parts.items()}
         needed = {"image_type": "message"} if kind == "image" else {"file_type": "stream"}
-        content = form[kind].file.read()
         if not content:
             raise self._malformed(234010, "File's size can't be 0.")
         if any(form.get(key) != value for key, value in needed.items()) or (kind == "file") != (

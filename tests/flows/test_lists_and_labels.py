@@ -55,7 +55,8 @@ async def test_people_read_labels_in_chinese_and_the_webhook_gets_names(nodgate,
         "风险：高。审批人：ana、ben（需 1 人批准）。",
     ]
     run = await submit(nodgate, FIELDS, reason="值班", confirm_text=first["confirm_text"])
-    await chat.card(chat.users[0], "为 bob 开通 web1, db2")
+    card = await chat.card(chat.users[0], "为 bob 开通 web1, db2")
+    assert "申请人: bob" in card.text and "主机" in card.text and "hosts" not in card.text
     withdrawal = await nodgate.call("POST", f"/v1/requests/{run['id']}/withdraw")
     assert withdrawal["summary"].startswith("撤回流程 access 的申请 #1：为 bob 开通")
 

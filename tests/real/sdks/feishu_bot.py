@@ -28,12 +28,6 @@ def data(response):
     return getattr(response, "data", None)
 
 
-def opened(content):
-    stream = io.BytesIO(content)
-    stream.name = "upload"  # the SDK sends a stream without a name as text
-    return stream
-
-
 def send(kind, content, to=user):
     body = built(im.CreateMessageRequestBody, receive_id=to, msg_type=kind, content=content)
     return api.im.v1.message.create(built(im.CreateMessageRequest, body, receive_id_type="union_id"))
@@ -62,14 +56,14 @@ api = lark.Client.builder().app_id(credentials[0]).app_secret(credentials[1]).do
 message_id = data(send("interactive", card)).message_id
 change = built(im.PatchMessageRequestBody, content=card.replace("npm install", "npm ci"))
 data(api.im.v1.message.patch(built(im.PatchMessageRequest, change, message_id=message_id)))
-file = built(im.CreateFileRequestBody, file_type="stream", file_name="call.txt", file=opened(b"ls"))
+file = built(im.CreateFileRequestBody, file_type="stream", file_name="call.txt", file=io.BytesIO(b"ls"))
 data(
     send(
         "file",
         json.dumps({"file_key": data(api.im.v1.file.create(built(im.CreateFileRequest, file))).file_key}),
     )
 )
-image = built(im.CreateImageRequestBody, image_type="message", image=opened(b"\x89PNG"))
+image = built(im.CreateImageRequestBody, image_type="message", image=io.BytesIO(b"\x89PNG"))
 image_key = data(api.im.v1.image.create(built(im.CreateImageRequest, image))).image_key
 data(send("image", json.dumps({"image_key": image_key})))
 report(
