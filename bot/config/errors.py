@@ -21,7 +21,8 @@ def secret_name(word: str) -> str | None:
         return "WEBHOOK_SECRET"
     for platform in PLATFORMS.values():
         for secret in platform.secrets:
-            if re.fullmatch(secret.pattern, word) and not re.fullmatch(secret.pattern, "w" * len(word)):
+            fits_any_word = not secret.shaped or re.fullmatch(secret.pattern, "w" * len(word))
+            if re.fullmatch(secret.pattern, word) and not fits_any_word:
                 return secret.name
     return None
 

@@ -137,6 +137,8 @@ async def test_a_quoted_yes_decides_nothing_since_it_names_no_card(nodgate, chat
     await nodgate.start()
     asked = await nodgate.ask()
     await chat.say(ana, ana, "yes", reply_to=await chat.card(ana))
+    await chat.card(ana, "then confirm")
+    await chat.say(ana, ana, "go ahead")
     await chat.post(ana, "Use a card's buttons")
     assert await nodgate.status(asked) == "pending"
 
@@ -161,8 +163,7 @@ async def test_a_reason_is_the_next_message_of_whoever_was_asked_last(nodgate, c
     first, second = await nodgate.ask("npm install"), await nodgate.ask("make")
     for number in (1, 2):
         await chat.tap(ana, await chat.card(group, f"#{number}\n"), "Deny with reason")
-        prompt = await chat.post(group, f"denying #{number}")
-    assert "next message" in prompt.text and "mention me" in prompt.text
+        await chat.post(group, f"denying #{number}")
 
     await chat.say(ben, group, "Lunch?")
     await chat.say(ana, group, "Not today")

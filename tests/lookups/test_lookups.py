@@ -170,6 +170,7 @@ async def test_a_desk_that_is_down_or_a_missing_secret_is_named(nodgate, start, 
     )
     failed = await look_up(nodgate)
     assert (failed.code, "private" in failed.text) == (code, False)
+    assert ("vault set NONE" in (await nodgate.cli("doctor")).out) == (change == "secret")
 
 
 async def test_each_call_is_on_record_with_its_caller_and_no_secret(nodgate, start):

@@ -3,6 +3,7 @@
 import pytest
 
 from adapters import PLATFORMS
+from bot.config.load import parse_config
 from tests.fakes.chat import eventually
 from tests.setup.terminal import typed
 
@@ -89,3 +90,8 @@ async def test_the_secret_is_masked_and_a_locked_vault_holds_calls_back(nodgate,
     assert (refused.status, refused.code) == (503, "vault_locked")
     await nodgate.stop()
     assert not [file for file in nodgate.home.iterdir() if secret.encode() in file.read_bytes()]
+
+
+def test_a_name_that_starts_like_an_app_id_is_not_taken_for_a_secret():
+    name = "cli_release_manager_for_the_shop"
+    assert name in parse_config(f"people: {{ana: {{}}}}\nagents: {{{name}: {{approvers: [ana]}}}}").agents

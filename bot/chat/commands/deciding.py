@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
 
+from adapters import PLATFORMS
 from bot.access.permissions import can_approve, can_decide
 from bot.chat.commands import confirmation
 from bot.chat.commands.audience import Audience
@@ -30,9 +31,11 @@ def bare_answer(tx: Transaction, audience: Audience, choice: str) -> str | None:
 
 def how_to_decide(audience: Audience) -> str:
     _ = audience.language
-    return _("Nothing was decided. Reply to a card with yes or no, or see {command}.").format(
-        command=typed(audience.to.platform, "help")
-    )
+    if PLATFORMS[audience.to.platform].capabilities.replies:
+        words = _("Nothing was decided. Reply to a card with yes or no, or see {command}.")
+    else:
+        words = _("Nothing was decided. Use a card's buttons, or see {command}.")
+    return words.format(command=typed(audience.to.platform, "help"))
 
 
 def _offer_the_only_one(tx: Transaction, audience: Audience, choice: str) -> bool:

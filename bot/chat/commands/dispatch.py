@@ -89,10 +89,6 @@ async def heard(bot: Bot, message: IncomingMessage) -> Toast | None:
             return _tell_stranger(tx, bot, audience, message) if left else None
         if not left:
             said = _("That is a lot of commands, so I skipped it. Try again in a minute. Buttons still work.")
-        elif command is None and not bot.platform.capabilities.replies:
-            said = _("Nothing was decided. Use a card's buttons, or see {command}.").format(
-                command=parser.typed(bot.platform.name, "help")
-            )
         elif command is None:
             said = deciding.how_to_decide(audience)
         elif not audience.private and not audience.channels:

@@ -62,8 +62,18 @@ def _with_database(
     for target, error, count in db.read_now(lambda tx: webhooks.failing(tx, tx.now - 7 * 86400)):
         fix = "See the receiver's log, and `nodgate webhook --help`."
         found.append(Finding("warning", f"Receiver of {target}", f"{count} not delivered yet. {error} {fix}"))
+    if config and not vault.problem:
+        found += _lookups(config, vault)
     masker = Masker(vault.values.values())
     yield from (finding._replace(text=masker.text(finding.text)) for finding in found)
+
+
+def _lookups(config: Config, vault: Vault) -> Iterator[Finding]:
+    for lookup in config.lookups.values():
+        agents = config.agents if lookup.agents is None else lookup.agents
+        if lookup.secret and not all(vault.get(lookup.secret, agent) for agent in agents):
+            fix = f"Run `nodgate vault set {lookup.secret}`."
+            yield Finding("fault", f"Look-up {lookup.name}", f"The vault lacks its credential. {fix}")
 
 
 def _servers(running: list[health.ServerHealth]) -> Iterator[Finding]:
