@@ -88,6 +88,9 @@ class Listener(Protocol):
 
     async def opened_home(self, sender: Sender) -> Card: ...
 
+    async def moved(self, chat: str, to: str) -> None:
+        """A chat has a new id, as when a Telegram group becomes a supergroup."""
+
     async def cursor(self) -> str | None:
         """What this bot last saved, even before a restart or on another replica."""
 

@@ -62,6 +62,8 @@ class Invitation:
 class Adapter(ABC):
     """One bot. Making one touches no network."""
 
+    warning: str | None = None  # from `identify`: what will not work, and how to put that right
+
     @abstractmethod
     async def identify(self) -> Sender:
         """Checks every secret and its permissions, and says who the bot is. Comes before all else.

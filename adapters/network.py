@@ -81,10 +81,10 @@ def unreachable(title: str, url: str, error: BaseException) -> DeliveryError:
     proxy = proxy_for(url)
     through = f" through the proxy {proxy.origin()}" if proxy else ""
     cause, advice = type(error).__name__, "Check the proxy." if proxy else "Check the network."
-    if isinstance(error, aiohttp.ClientConnectorCertificateError):
-        error = error.certificate_error
-    if isinstance(error, ssl.SSLCertVerificationError):
-        cause = f"its certificate is not trusted: {getattr(error, 'verify_message', 'no reason given')}"
+    if isinstance(error.__cause__, ssl.SSLCertVerificationError):
+        cause = (
+            f"its certificate is not trusted: {getattr(error.__cause__, 'verify_message', 'no reason given')}"
+        )
         advice = "If your network has its own authority, add it to the system's store or to SSL_CERT_FILE."
     elif isinstance(error, aiohttp.ClientHttpProxyError):
         cause = f"the proxy answered {error.status}"

@@ -28,6 +28,7 @@ class GroupMembership:
         self._clock = clock
         self._members: dict[tuple[str, str], tuple[float, frozenset[str]]] = {}
         self._asked_at: dict[tuple[str, str], float] = {}
+        self._held_until: dict[str, float] = {}  # by platform, after it has asked us to wait
         # Gives a group's members, or None while no bot of that platform is connected.
         self.lookup: Callable[[str, str], Awaitable[frozenset[str] | None]] | None = None
 
@@ -54,7 +55,7 @@ class GroupMembership:
         await asyncio.gather(*(self._fetch(platform, group_id) for platform, group_id in due))
 
     async def _fetch(self, platform: str, group_id: str) -> None:
-        if self.lookup is None:
+        if self.lookup is None or self._clock.now() < self._held_until.get(platform, 0):
             return
         try:
             async with asyncio.timeout(LOOKUP_TIME):
@@ -65,6 +66,8 @@ class GroupMembership:
         except (DeliveryError, TimeoutError) as error:
             if isinstance(error, DeliveryError) and error.permanent:
                 self._members.pop((platform, group_id), None)
+            if isinstance(error, DeliveryError) and error.retry_after:
+                self._held_until[platform] = self._clock.now() + error.retry_after
             log.warning("Could not list the %s group %s: %s", platform, group_id, str(error) or "no answer")
         self._asked_at[platform, group_id] = self._clock.now()
 

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Select, bindparam, func, insert, or_, sele
 
 from storage import requests as stored_requests
 from storage.engine.transaction import Transaction
-from storage.models import Message, Priority, Request
+from storage.models import NO_FILE, Message, Priority, Request
 from storage.tables import messages, requests
 
 _m = messages.c
@@ -81,9 +81,18 @@ def pending_shown_in(tx: Transaction, platform: str, chat: str, agent: str | Non
         _m.platform == platform,
         _m.chat == chat,
         _m.sent_at.is_not(None),
+        _m.uploaded != NO_FILE,
     )
     query = select(requests).where(requests.c.status == "pending", shown.exists()).order_by(requests.c.number)
     return stored_requests.rows(tx, query if agent is None else query.where(requests.c.agent == agent))
+
+
+def shown_only_in_part(tx: Transaction, request: int, platform: str, chat: str) -> bool:
+    """Whether every card of the request in this chat has come without the file that holds its call."""
+    here = "card", platform, chat
+    cards = [it for it in of_request(tx, request) if (it.kind, it.platform, it.chat) == here]
+    whole = (it for it in cards if it.sent_at and it.uploaded != NO_FILE)
+    return any(it.uploaded == NO_FILE for it in cards) and not any(whole)
 
 
 def open_prompts(tx: Transaction, platform: str, bot: str, chat: str, since: float) -> list[Message]:
@@ -218,9 +227,11 @@ def take_over(tx: Transaction, platform: str, scopes: Collection[str], bot: str)
 
 
 def move_chat(tx: Transaction, lane: ChatQueue, chat: str) -> None:
-    """Sends what is owed to a chat's new id. Its old messages did not move with it."""
+    """Sends what is queued, and the pending cards, to a chat's new id. Old messages did not move with it."""
     moved = {"chat": chat, "message_id": None, "uploaded": 0, "leased": False, "due_at": tx.now}
-    tx.execute(update(messages).where(*lane.queued()).values(moved))
+    pending = _m.request.in_(select(requests.c.number).where(requests.c.status == "pending"))
+    here = _m.platform == lane.platform, _m.chat == lane.chat, _m.scope.in_(lane.scopes)
+    tx.execute(update(messages).where(*here, _QUEUED | ((_m.kind == "card") & pending)).values(moved))
     tx.signal("messages")
 
 

@@ -145,6 +145,9 @@ class Override(Struct, frozen=True):
         return self.kind == "grant" or self.token is not None
 
 
+NO_FILE = -1  # the chat refused a card's file, so the card goes without it
+
+
 class Priority(IntEnum):
     """Which message goes first when a chat's pace is the limit."""
 
@@ -173,7 +176,7 @@ class Message(Struct):
     due_at: float | None  # None when the chat is up to date
     leased: bool = False
     version: int = 1
-    uploaded: int = 0  # how many of its files have gone ahead of it
+    uploaded: int = 0  # how many of its files have gone ahead of it, or NO_FILE
     bot: str | None = None
     message_id: str | None = None
     sent_at: float | None = None

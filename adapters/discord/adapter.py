@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NoReturn
 
 import discord
@@ -10,7 +10,7 @@ from discord.http import HTTPClient, MultipartParameters, Route, handle_message_
 
 from adapters.content import Card, File
 from adapters.discord import events, payloads
-from adapters.discord.errors import UNKNOWN_CHANNEL, explained
+from adapters.discord.errors import THREAD_ARCHIVED, UNKNOWN_CHANNEL, explained
 from adapters.discord.gateway import Gateway
 from adapters.events import Listener, Place, Sender
 from adapters.interface import Adapter, DeliveryError
@@ -23,6 +23,7 @@ class DiscordAdapter(Adapter):
         self._make_http = make_http
         self._me: Sender | None = None
         self._channels: dict[str, str] = {}  # by chat
+        self._guilds: dict[str, str] = {}  # by role
         self._menus: dict[str | None, Mapping[str, str]] = {}  # by language
 
     @cached_property
@@ -53,8 +54,17 @@ class DiscordAdapter(Adapter):
     async def edit(self, place: Place, message_id: str, card: Card) -> None:
         body = payloads.message(card)
         channel, _, message = message_id.partition(":")
+        edit = partial(
+            self._http.edit_message, channel, message, params=MultipartParameters(body, None, None)
+        )
         with explained():
-            await self._http.edit_message(channel, message, params=MultipartParameters(body, None, None))
+            try:
+                await edit()
+            except discord.HTTPException as error:
+                if error.code != THREAD_ARCHIVED:
+                    raise
+                await self._http.edit_channel(channel, archived=False)  # a new message would do the same
+                await edit()
 
     async def upload(self, place: Place, file: File, *, silent: bool = False) -> None:
         attachment = discord.File(io.BytesIO(file.content), file.name)
@@ -97,10 +107,15 @@ class DiscordAdapter(Adapter):
 
     async def members(self, group: str) -> frozenset[str]:
         with explained():
-            for guild in await self._http.get_guilds(limit=200):
-                if any(role["id"] == group for role in await self._http.get_roles(guild["id"])):
-                    return await self._holders(str(guild["id"]), group)
-        raise DeliveryError(f"None of the bot's servers has the role {group}. Check its id.", permanent=True)
+            if group not in self._guilds:
+                self._guilds[group] = await self._guild_with(group)
+            return await self._holders(self._guilds[group], group)
+
+    async def _guild_with(self, role: str) -> str:
+        for guild in await self._http.get_guilds(limit=200):
+            if any(it["id"] == role for it in await self._http.get_roles(guild["id"])):
+                return str(guild["id"])
+        raise DeliveryError(f"None of the bot's servers has the role {role}. Check its id.", permanent=True)
 
     async def _holders(self, guild: str, role: str) -> frozenset[str]:
         holders: set[str] = set()

@@ -10,6 +10,7 @@ from adapters.interface import DeliveryError
 
 UNKNOWN_CHANNEL = 10003
 UNKNOWN_MESSAGE = 10008
+THREAD_ARCHIVED = 50083
 AUTHENTICATION_FAILED = 4004
 ADVICE = {
     UNKNOWN_CHANNEL: "Check the channel's id.",
@@ -18,6 +19,7 @@ ADVICE = {
     50001: "Add the bot to the server and let it view the channel.",
     50007: "The person must share a server with the bot and allow its direct messages.",
     50013: "Let the bot send messages and attach files there.",
+    160005: "Unlock the thread.",
 }
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct, field
 
-from adapters.events import IncomingMessage, Place, Sender, Tap
+from adapters.events import ChatKind, IncomingMessage, Place, Sender, Tap
 from adapters.matrix.content import EMOJI_STYLE
 
 COMMAND = re.compile(r"[/!]([A-Za-z]\w*)(@\S+)?(.*)", re.DOTALL)
@@ -88,7 +88,8 @@ class Event(Struct):
         private = offer.chat.startswith("@")
         if data is None or (private and offer.chat != self.sender):  # a guest in someone's private room
             return None
-        sender, kind = Sender(self.sender, self.sender), "private" if private else "group"
+        sender = Sender(self.sender, self.sender)
+        kind: ChatKind = "private" if private else "group"
         return Tap(sender, Place(offer.chat), kind, message_id(room, card), data, id=self.event_id)
 
     def as_message(self, room: str, private: bool, bot: str) -> IncomingMessage | None:

@@ -12,9 +12,9 @@ from adapters.content import Card, File
 from adapters.events import Listener, Place, Sender
 from adapters.interface import Adapter, DeliveryError
 from adapters.slack import blocks, payloads, socket_mode
-from adapters.slack.errors import explained, missing_scopes
+from adapters.slack.errors import MissingScopes, explained, missing_scopes
 from adapters.slack.router import Router
-from adapters.slack.setup import APP_TOKEN, SCOPES
+from adapters.slack.setup import APP_TOKEN, ESSENTIAL_SCOPE, OPTIONAL_SCOPES, SCOPES
 from adapters.slack.web import WebClient, web_session
 
 FINISH_SECONDS = 1.0
@@ -48,12 +48,14 @@ class SlackAdapter(Adapter):
             raise DeliveryError(problem, permanent=True)
         if (granted := me.headers.get("x-oauth-scopes")) is not None:
             missing = [scope for scope in SCOPES if scope not in re.split(r"[,\s]+", granted)]
-            if missing:
+            if ESSENTIAL_SCOPE in missing:
                 raise missing_scopes(", ".join(missing))
+            if missing:
+                off = "; ".join(OPTIONAL_SCOPES[scope] for scope in missing)
+                self.warning = f"These are off: {off}. {missing_scopes(', '.join(missing))}"
         await self._socket_url()
         await self._check_one_app(me["bot_id"])
-        teams = frozenset(filter(None, (me["team_id"], me.get("enterprise_id"))))
-        self._installation = payloads.Installation(me["user_id"], teams)
+        self._installation = payloads.Installation(me["user_id"], me["team_id"], me.get("enterprise_id"))
         return Sender(me["user_id"], me["user"])
 
     async def listen(self, listener: Listener) -> NoReturn:
@@ -78,10 +80,14 @@ class SlackAdapter(Adapter):
         channel = await self._channel(place)
         await explained(self._web.files_upload_v2(channel=channel, filename=file.name, content=file.content))
 
-    async def check_chat(self, place: Place) -> None:
+    async def check_chat(self, place: Place) -> str | None:
         # Only a member may ask for history. Asking for that of 1970 reads nothing and needs no more scopes.
-        channel = await self._channel(place)
-        await explained(self._web.conversations_history(channel=channel, latest="1", limit=1))
+        try:
+            channel = await self._channel(place)
+            await explained(self._web.conversations_history(channel=channel, latest="1", limit=1))
+        except MissingScopes as error:
+            return str(error)
+        return None
 
     async def members(self, group: str) -> frozenset[str]:
         return frozenset((await explained(self._web.usergroups_users_list(usergroup=group)))["users"])

@@ -25,19 +25,24 @@ NEXT_STEPS = {
     code: step
     for codes, step in {
         "not_in_channel": "The bot is not in that channel. Type /invite and its name there.",
-        "channel_not_found": "Check the chat's id, and invite the bot if the channel is private.",
-        "is_archived": "The channel is archived. Unarchive it or name another.",
+        "channel_not_found invalid_channel": "Check the chat's id. Invite the bot to a private channel.",
+        "is_archived is_inactive": "The channel is archived or inactive. Restore it or name another.",
+        "team_access_not_granted org_login_required enterprise_is_restricted accesslimited": (
+            "Ask an admin of the organisation to let the app into this workspace, from this network."
+        ),
         "user_not_found user_not_visible user_disabled cannot_dm_bot": (
             "Check that the id is that of an active member of this workspace."
         ),
         "messages_tab_disabled": 'Switch on the Messages tab under "App Home" in the app\'s settings.',
         "restricted_action restricted_action_read_only_channel restricted_action_thread_only_channel "
-        "ekm_access_denied": "Ask a workspace admin to let the bot post there.",
+        "restricted_action_non_threadable_channel restricted_action_thread_locked ekm_access_denied "
+        "posting_to_channel_denied posting_to_general_channel_denied access_denied no_permission "
+        "not_allowed user_is_restricted": "Ask a workspace admin to let the bot post there.",
         "no_such_subteam": "Check the user group's id.",
         "paid_teams_only plan_upgrade_required": "User groups need a paid plan. List the people instead.",
-        "file_uploads_disabled file_uploads_except_images_disabled storage_limit_reached": (
-            "Ask a workspace admin to let the bot upload files."
-        ),
+        "file_uploads_disabled file_uploads_except_images_disabled storage_limit_reached "
+        "file_upload_size_restricted blocked_file_type slack_connect_blocked_file_type "
+        "slack_connect_file_upload_sharing_blocked": "Ask a workspace admin to let the bot upload files.",
         "invalid_blocks invalid_blocks_format invalid_arguments msg_too_long msg_blocks_too_long no_text": (
             "It cannot show this message. Use the browser inbox, and report this as a fault in nodgate."
         ),
@@ -62,6 +67,10 @@ async def explained(call: Awaitable[T], token: Secret = BOT_TOKEN) -> T:
     raise failure  # out here, so that the library's error, which holds the token, is not chained to it
 
 
+class MissingScopes(DeliveryError):
+    pass
+
+
 def missing_scopes(scopes: str, token: Secret = BOT_TOKEN) -> DeliveryError:
     step = (
         'Generate one that has it under "Basic Information", "App-Level Tokens"'
@@ -69,7 +78,7 @@ def missing_scopes(scopes: str, token: Secret = BOT_TOKEN) -> DeliveryError:
         else 'Add what is missing under "OAuth & Permissions"'
     )
     then = f"run `nodgate vault set {token.name}`" if token is APP_TOKEN else "reinstall the app"
-    return DeliveryError(
+    return MissingScopes(
         f"The Slack {token.title} lacks {scopes}. {step} in the app's settings, then {then}.", permanent=True
     )
 

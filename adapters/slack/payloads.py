@@ -1,7 +1,7 @@
 """Slack's payloads as taps and messages."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from adapters.events import ChatKind, IncomingMessage, Place, Sender, Tap
 from adapters.slack.blocks import Json
@@ -13,7 +13,24 @@ TYPED_BY_A_PERSON = (None, "thread_broadcast", "file_share")  # message subtypes
 @dataclass(frozen=True, slots=True)
 class Installation:
     bot_user: str
-    teams: frozenset[str]  # our workspace, and its organisation if it has one
+    team: str
+    organisation: str | None  # on Enterprise Grid
+    colleagues: dict[str, bool] = field(default_factory=dict)  # whether a user is in it, once Slack has said
+
+    def includes(self, user: str, team: str | None) -> bool:
+        return team is not None and (
+            team in (self.team, self.organisation) or self.colleagues.get(user, False)
+        )
+
+
+def author_of(body: Json) -> tuple[str, str | None]:
+    """Who is behind a payload, and the workspace that it names for them."""
+    if event := body.get("event"):
+        unshared_team = None if body.get("is_ext_shared_channel") else body.get("team_id")
+        return event["user"], event.get("user_team") or event.get("team") or unshared_team
+    if user := body.get("user"):
+        return user["id"], user.get("team_id") or body["team"]["id"]
+    return body["user_id"], body["team_id"]
 
 
 def message_id(channel: str, ts: str) -> str:
@@ -29,9 +46,9 @@ def locate(message_id: str) -> tuple[str, str]:
 def read_tap(body: Json, ours: Installation, card: str | None, data: str, text: str | None = None) -> Tap:
     """`card` is the message that has the button, or None on the home page."""
     user = body["user"]
-    team = user.get("team_id") or body["team"]["id"]
+    _, team = author_of(body)
     # A guest from another workspace gets an id that no config can list.
-    who = user["id"] if team in ours.teams else f"{user['id']}@{team}"
+    who = user["id"] if ours.includes(user["id"], team) else f"{user['id']}@{team}"
     sender = Sender(who, user.get("username") or user.get("name") or who)
     return Tap(sender, *_where(locate(card)[0] if card else None, who), card, data, text)
 
@@ -41,7 +58,7 @@ def read_command(body: Json, ours: Installation) -> IncomingMessage:
     words = unescape(body.get("text", "")).strip()
     pairing = re.fullmatch(r"(?i:start)\s+(\S+)", words)
     return IncomingMessage(
-        Sender(user, body.get("user_name") or user) if body["team_id"] in ours.teams else None,
+        Sender(user, body.get("user_name") or user) if ours.includes(*author_of(body)) else None,
         *_where(body["channel_id"], user),
         id=body["trigger_id"],
         text=f"/start {pairing[1]}" if pairing else f"{COMMAND} {words}".strip(),
@@ -61,10 +78,9 @@ def read_message(body: Json, ours: Installation) -> IncomingMessage | None:
     is_reply = thread is not None and parent in (ours.bot_user, None)
     if kind != "private" and not is_reply:
         return None
-    unshared_team = None if body.get("is_ext_shared_channel") else body.get("team_id")
-    team = event.get("user_team") or event.get("team") or unshared_team
+    is_ours = ours.includes(*author_of(body))
     return IncomingMessage(
-        Sender(user, event.get("user_profile", {}).get("name") or user) if team in ours.teams else None,
+        Sender(user, event.get("user_profile", {}).get("name") or user) if is_ours else None,
         place,
         kind,
         id=message_id(channel, event["ts"]),

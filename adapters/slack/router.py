@@ -61,7 +61,20 @@ class Router:
         else:
             log.error("A Slack event was not handled.", exc_info=error)
 
+    async def _look_up_author(self, body: Json) -> None:
+        """In an organisation, a payload may name any of a member's workspaces, and so look foreign."""
+        ours, (user, team) = self._ours, payloads.author_of(body)
+        if not ours.organisation or user in ours.colleagues or ours.includes(user, team):
+            return
+        try:
+            found = (await explained(self._web.users_info(user=user)))["user"]
+        except DeliveryError as error:
+            log.warning("Could not tell whether %s is in the Slack organisation. %s", user, error)
+        else:
+            ours.colleagues[user] = found.get("enterprise_user", {}).get("enterprise_id") == ours.organisation
+
     async def _button(self, body: Json, action: Json, context: AsyncBoltContext) -> None:
+        await self._look_up_author(body)
         container = body["container"]
         card = None
         if "message_ts" in container:
@@ -70,6 +83,7 @@ class Router:
         await self._tapped(tap, body, context["envelope"])
 
     async def _form(self, body: Json, view: Json, context: AsyncBoltContext) -> None:
+        await self._look_up_author(body)
         card, data = json.loads(view["private_metadata"])
         text = view["state"]["values"][blocks.FORM_FIELD][blocks.FORM_FIELD]["value"] or ""
         await self._tapped(payloads.read_tap(body, self._ours, card, data, text), body, context["envelope"])
@@ -87,6 +101,7 @@ class Router:
             await self._whisper(answer, channel, body["user"]["id"])
 
     async def _command(self, body: Json, context: AsyncBoltContext) -> None:
+        await self._look_up_author(body)
         answer = await self._listener.heard(payloads.read_command(body, self._ours))
         # A command may come from a chat that the bot is not in, so it cannot simply post there.
         reply = _note(answer) | {"response_type": "ephemeral"} if answer and answer.text else None
@@ -95,6 +110,8 @@ class Router:
             (await explained(late)).release()
 
     async def _message(self, body: Json, event: Json, context: AsyncBoltContext) -> None:
+        if payloads.read_message(body, self._ours):  # all else that is said is not worth a call
+            await self._look_up_author(body)
         if message := payloads.read_message(body, self._ours):
             answer = await self._listener.heard(message)
             await context["envelope"].acknowledge()

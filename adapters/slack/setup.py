@@ -10,17 +10,19 @@ BOT_TOKEN = Secret("SLACK_BOT_TOKEN", "bot token", r"xoxb-\S+")
 APP_TOKEN = Secret("SLACK_APP_TOKEN", "app token", r"xapp-\S+")
 COMMAND = "/approve"
 
-SCOPES = (
-    "chat:write",
-    "commands",
-    "files:write",  # a call too long for its card
-    "im:write",  # finds the direct message that such a file goes to
-    "im:history",
-    "channels:history",  # replies in a card's thread, and whether the bot is in a channel
-    "groups:history",  # the same in private channels
-    "usergroups:read",
-    "users:read",  # the only way to learn which app a bot token belongs to
-)
+ESSENTIAL_SCOPE = "chat:write"
+# What is off without each of the others.
+OPTIONAL_SCOPES = {
+    "commands": f"the {COMMAND} command",
+    "files:write": "files for long calls",
+    "im:write": "files in direct messages",
+    "im:history": "replies in direct messages",
+    "channels:history": "replies in public channels",
+    "groups:history": "replies in private channels",
+    "usergroups:read": "user groups",
+    "users:read": "approvers from the organisation's other workspaces",
+}
+SCOPES = (ESSENTIAL_SCOPE, *OPTIONAL_SCOPES)
 
 MANIFEST = {
     "display_information": {"name": "nodgate", "description": "Asks you before an AI agent acts"},

@@ -25,6 +25,10 @@ STYLES = {"approve": "success", "deny": "danger"}
 
 
 class Bot(telegram.Bot):
+    async def get_raw(self, method: str, query: dict[str, Any]) -> Any:
+        """The library's models insist on many fields that we do not read."""
+        return await self._post(method, query)
+
     async def get_raw_updates(self, offset: int | None, wait: int) -> list[dict[str, Any]]:
         """Unlike `get_updates`, does not lose the whole batch to one update that it cannot parse."""
         query = {"offset": offset, "timeout": wait, "allowed_updates": WANTED}
@@ -76,6 +80,8 @@ class TelegramAdapter(Adapter):
             task = asyncio.create_task(self._answer(query.id, answer))
             self._answers.add(task)
             task.add_done_callback(self._answers.discard)
+        elif update.message and (supergroup := update.message.migrate_to_chat_id):
+            await listener.moved(update.message.place.chat, str(supergroup))
         elif (post := update.message or update.channel_post) and (message := post.as_message(me)):
             await listener.heard(message)
 
@@ -110,10 +116,21 @@ class TelegramAdapter(Adapter):
             else:
                 await self._bot.send_document(document=file.content, **options)
 
-    async def check_chat(self, place: Place) -> None:
-        # Unlike getChat, this fails where the bot is blocked or muted, or the topic is missing.
+    async def check_chat(self, place: Place) -> str | None:
+        me = self._me or await self.identify()
         with explained():
-            await self._bot.send_chat_action(action="typing", **_address(place))
+            # This fails where the bot is blocked or muted, but succeeds in any channel and any topic.
+            await self._bot.send_chat_action(action="typing", chat_id=place.chat)
+            chat = await self._bot.get_raw("getChat", {"chat_id": place.chat})
+            if chat["type"] == "channel":
+                member = await self._bot.get_raw("getChatMember", {"chat_id": place.chat, "user_id": me.id})
+                if not member.get("can_post_messages"):
+                    raise DeliveryError("Make the bot an admin of the channel who may post.", permanent=True)
+        if place.topic not in (None, GENERAL_TOPIC):
+            if not chat.get("is_forum") and chat["type"] != "private":
+                raise DeliveryError("That chat has no topics. Remove the channel's `topic`.", permanent=True)
+            return "The bot can post in the chat, but only a card will show whether the topic exists."
+        return None
 
     async def check_exclusive(self) -> None:
         with explained():

@@ -43,6 +43,7 @@ class Post(Struct):
     forum_topic_created: object = None
     forward_origin: object = None
     via_bot: object = None
+    migrate_to_chat_id: int | None = None
 
     @property
     def place(self) -> Place:

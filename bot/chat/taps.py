@@ -39,7 +39,7 @@ async def tapped(bot: Bot, tap: Tap, card: Message, action: str) -> Toast:
         response = Response(Actor(person, bot.platform.name), "", tap.text, chat=card.chat, tapped=card.key)
         return answer(_, app, vote(tx, app, request, response_for(request, action, response)))
 
-    return await app.db.write(unit, marks=[audit.HEAD, limits.pending_key(card.scope)])
+    return await bot.commit_tap(tap, unit, card.request, marks=[audit.HEAD, limits.pending_key(card.scope)])
 
 
 def _undo(tx: Transaction, audience: Audience, request: Request, card: Message) -> Toast:

@@ -95,6 +95,9 @@ def vote(tx: Transaction, app: App, request: Request, response: Response) -> Vot
         )
     if repeat:
         return VoteResult(request, repeat=True)
+    chat = response.chat
+    if choice.approves and chat and messages.shown_only_in_part(tx, request.number, response.actor.via, chat):
+        return invalid("This chat does not have the whole call. Approve it in the inbox.", "not_shown")
     if response.also_grant and not (
         offers(app, request, response.also_grant) and can_grant(app, request, person)
     ):

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from bot.app import OPERATOR, App
+from bot.chat import moves
 from bot.config.errors import ConfigError
 from bot.config.load import load_config, without_leavers
 from bot.config.model import Config
@@ -61,7 +62,7 @@ class ConfigFile:
     async def adopt(self, config: Config) -> None:
         app = self._app
         await app.db.write(lambda tx: app.keep_revision(tx, config, OPERATOR))
-        app.config = config
+        app.config = await app.db.read(lambda tx: moves.applied(tx, config))
         await config_reload.follow_config(app)
         app.db.signals.publish(Signal("config"))
         for warning in warnings_of(config):

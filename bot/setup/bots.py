@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 
+import click
+
 from adapters.events import Sender
 from adapters.interface import Adapter, Platform
 from bot.config.settings import Settings
@@ -43,6 +45,8 @@ def identify(
                 await adapter.check_secrets()
             if alone:
                 await adapter.check_exclusive()
+            if adapter.warning:
+                click.echo(adapter.warning, err=True)
             return me
 
     return asyncio.run(ask())

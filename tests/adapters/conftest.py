@@ -23,7 +23,7 @@ class Clock:
 class Recorder:
     """A listener that keeps what it is given."""
 
-    def __init__(self, answer, saved):
+    def __init__(self, answer, saved=None):
         self.taps, self.messages = [], []
         self.online = asyncio.Event()
         self.answer = answer

@@ -123,6 +123,21 @@ async def test_an_interactions_endpoint_is_reported(adapter, bot):
     assert "Interactions Endpoint URL" in str(await failure(adapter.check_exclusive()))
 
 
+async def test_a_roles_server_is_looked_for_once(fake, adapter):
+    fake.roles = {ROLE: {ANA}}
+    await adapter.members(ROLE)
+    fake.calls.clear()
+    assert await adapter.members(ROLE) == {ANA}
+    assert [path for _, path, _ in fake.calls] == [f"GET /guilds/{fake.guild}/members"]
+
+
+async def test_a_card_in_an_archived_thread_is_edited(fake, adapter):
+    message_id = await adapter.send(Place(GROUP), Card("Run", (line("Run"),)))
+    fake.archived.add(GROUP)
+    await adapter.edit(Place(GROUP), message_id, Card("Expired", (line("Expired"),)))
+    assert fake.posts[0].text == "Expired"
+
+
 async def test_a_role_is_a_group_however_large_the_server(fake, adapter, bot):
     fake.roles = {ROLE: {ANA, "999999999999999999"}, "2": {str(number) for number in range(1, 2500)}}
     assert await adapter.members(ROLE) == fake.roles[ROLE]

@@ -99,12 +99,46 @@ async def test_other_programs_variables_change_nothing(fake, bot, open_bot, list
     assert list(tmp_path.iterdir()) == []
 
 
-async def test_every_missing_scope_is_named(bot, adapter):
-    bot.scopes -= {"files:write", "commands"}
-    error = await failure(adapter.identify())
-    assert error.permanent
-    assert "lacks commands, files:write." in str(error)
+async def test_a_missing_scope_turns_off_only_what_needs_it(fake, bot, open_bot, listen):
+    bot.scopes -= {"files:write", "channels:history"}
+    adapter = await open_bot(bot)
+    heard = await listen(adapter)
+    await adapter.send(Place(OPS), CARD)
+    await fake.tap(ANA, fake.posts[0], "Approve")
+
+    assert [tap.data for tap in heard.taps] == ["yes"]
+    assert "files for long calls" in adapter.warning
+    assert "lacks files:write, channels:history." in adapter.warning
+    assert "lacks channels:history." in await adapter.check_chat(Place(OPS))
     assert "lacks files:write." in str(await failure(adapter.upload(Place(OPS), File("a", b"a"))))
+    bot.scopes.remove("chat:write")
+    assert "lacks chat:write, files:write" in str(await failure(adapter.identify()))
+
+
+@pytest.mark.parametrize(
+    "code", ["posting_to_channel_denied", "invalid_channel", "is_inactive", "access_denied", "no_permission"]
+)
+async def test_a_refusal_that_only_a_person_can_lift_is_permanent(fake, adapter, code):
+    fake.refuses["chat.postMessage"] = code
+    error = await failure(adapter.send(Place(OPS), CARD))
+    assert error.permanent
+    assert str(error).startswith(f"Slack said {code}. ")
+
+
+async def test_a_member_of_a_sibling_workspace_counts_and_an_outsider_does_not(fake, bot, open_bot, listen):
+    ben = fake.users[1]
+    fake.organisation, fake.siblings, fake.outsiders = "E0OURS", {ANA}, {ben}
+    adapter = await open_bot(bot)
+    heard = await listen(adapter)
+    await adapter.send(Place(OPS), CARD)
+
+    for user in (ANA, ben):
+        await fake.say(user, OPS, "yes", reply_to=fake.posts[0])
+        await fake.tap(user, fake.posts[0], "Approve")
+        await fake.say(user, OPS, "/list")
+
+    assert [tap.sender.id for tap in heard.taps] == [ANA, f"{ben}@T0THEIRS"]
+    assert [it.sender and it.sender.id for it in heard.messages] == [ANA, ANA, None, None]
 
 
 async def test_a_chat_is_checked_without_posting(fake, adapter):

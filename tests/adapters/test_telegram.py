@@ -148,9 +148,18 @@ async def test_a_chain_of_replies_is_not_a_topic(fake, bot, heard, post):
 
 async def test_a_missing_topic_and_a_moved_group_are_explained(fake, adapter):
     fake.missing_topics.add("78")
-    assert "topic" in str(await failure(adapter.check_chat(Place(GROUP, "78"))))
+    assert "topic" in str(await failure(adapter.send(Place(GROUP, "78"), card())))
     fake.moved["-42"] = GROUP
     assert (await failure(adapter.send(Place("-42"), card()))).moved_to == GROUP
+
+
+async def test_checking_a_chat_claims_only_what_telegram_can_tell(fake, adapter, bot):
+    fake.missing_topics.add("78")
+    assert "whether the topic exists" in await adapter.check_chat(Place(GROUP, "78"))
+    assert "no topics" in str(await failure(adapter.check_chat(Place(fake.broadcast, "78"))))
+    assert await adapter.check_chat(Place(fake.broadcast)) is None
+    bot.posts_in_channels = False
+    assert "admin" in str(await failure(adapter.check_chat(Place(fake.broadcast))))
 
 
 async def test_a_stranger_can_be_answered_only_after_writing_first(fake, adapter, heard):

@@ -56,6 +56,7 @@ class RestApi(LoopbackChat):
     def __init__(self, *args, **kwargs):
         super().__init__(*args, **kwargs)
         self.roles = {}  # id -> the users who have it
+        self.archived = set()  # channels that are archived threads
         self.interactions = {}  # by token
         self._tokens = {}
         self._people = set(self.users)
@@ -70,6 +71,7 @@ class RestApi(LoopbackChat):
             "GET /oauth2/applications/@me": self._application,
             "GET /gateway/bot": lambda bot, body: {"url": self.gateway_url, "shards": 1},
             "GET /channels/{channel}": self._channel,
+            "PATCH /channels/{channel}": self._unarchive,
             "POST /channels/{channel}/typing": self._typing,
             "POST /users/@me/channels": self._open_private,
             "POST /channels/{channel}/messages": self._send,
@@ -139,6 +141,11 @@ class RestApi(LoopbackChat):
     def _channel(self, bot, body, channel):
         return {"id": channel, "type": 0 if self._chat(channel) in self.groups else 1}
 
+    def _unarchive(self, bot, body, channel):
+        require(body == {"archived": False}, "any other change needs Manage Threads")
+        self.archived.discard(channel)
+        return {"id": channel, "type": 11}
+
     def _typing(self, bot, body, channel):
         if (fault := self.fault_for(bot, self._chat(channel))) and fault.kind == "forbidden":
             raise self.refusal(fault)
@@ -172,6 +179,8 @@ class RestApi(LoopbackChat):
             raise Refused(404, 10008, "Unknown Message")
         if post.bot is not bot:
             raise Refused(403, 50005, "Cannot edit a message authored by another user")
+        if channel in self.archived:
+            raise Refused(400, 50083, "Thread is archived")
         kept = {key: post.raw[key] for key in ("content", "components", "flags") if key in post.raw}
         fields = read_message(kept | body)
         self._pace(bot, channel, "edit")

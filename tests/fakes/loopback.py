@@ -5,6 +5,7 @@ from collections import defaultdict, deque
 from dataclasses import dataclass
 
 from aiohttp import web
+from yarl import URL
 
 from tests.fakes.chat import Bot, FakeChat
 
@@ -37,6 +38,14 @@ class LoopbackChat(FakeChat):
         await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=1024).start()
         self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
         return self
+
+    async def serve_tls(self, context):
+        """Gives a second address for the same API."""
+        await web.TCPSite(self._runner, "127.0.0.1", 0, ssl_context=context).start()
+        url = URL(self.url)
+        return str(
+            url.with_scheme(f"{url.scheme}s").with_host("localhost").with_port(self._runner.addresses[-1][1])
+        )
 
     async def __aexit__(self, *error):
         self.heal()

@@ -110,6 +110,12 @@ class FakeTelegram(BotApi):
             return command[1].lower() == bot.name
         return [post.bot for post in self.posts_in(str(message["chat"]["id"]))[-1:]] == [bot]
 
+    async def upgrade(self, group, supergroup, announce=True):
+        self.moved[group] = supergroup
+        for bot in self.bots if announce else ():
+            notice = self.envelope(group, None, next(self._ids[group]))
+            await self.deliver(bot, message=notice | {"migrate_to_chat_id": int(supergroup)})
+
     async def disconnect(self):
         for bot in self.bots:
             bot.wake("cut")

@@ -45,6 +45,7 @@ class TelegramBot(Bot):
     poll: asyncio.Future | None = None  # of the getUpdates that is being held
     webhook: str = ""
     admin: bool = False  # hears everything in groups
+    posts_in_channels: bool = True
     revoked: bool = False
     menus: dict = field(default_factory=dict)  # language -> {command: description}
 
@@ -171,10 +172,18 @@ class BotApi(LoopbackChat):
         return True
 
     async def api_sendchataction(self, bot, given, request):
-        chat, _ = self._place(given)
+        chat, _ = self._place({"chat_id": given["chat_id"]})  # it passes in any topic and any channel
         if (fault := self.fault_for(bot, chat)) and fault.kind == "forbidden":
             raise self.refusal(fault)
         return True
+
+    async def api_getchat(self, bot, given, request):
+        chat, _ = self._place(given)
+        return {"id": int(chat), "type": self.chats[chat], "is_forum": self.chats[chat] == "supergroup"}
+
+    async def api_getchatmember(self, bot, given, request):
+        self._place(given)
+        return {"status": "administrator", "user": bot.user, "can_post_messages": bot.posts_in_channels}
 
     def api_sendmessage(self, bot, given):
         content = self._content(given)

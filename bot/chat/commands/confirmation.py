@@ -108,7 +108,7 @@ def tapped(tx: Transaction, audience: Audience, message: Message, action: str) -
     found = _bound(tx, message)
     if data.get("dismissed") or not found or action not in ("confirm", "dismiss"):
         return stale(_)
-    response = Response(audience.actor, data["choice"], data["note"])
+    response = Response(audience.actor, data["choice"], data["note"], chat=message.chat)
     theirs = [it for it in found if can_decide(app, it, audience.person)]
     if not theirs:
         return answer(_, app, vote(tx, app, found[0], response))  # refused, and on record

@@ -109,6 +109,8 @@ class Connection:
         if self.adapter is None:
             me = await adapter.identify()
             self.bot.id, self._name, self.adapter = me.id, me.name, adapter
+            if adapter.warning:
+                log.warning("%s", adapter.warning)
         if not self.active:
             self._state, self._problem = "standby", None
             return

@@ -9,7 +9,7 @@ from dataclasses import replace
 from adapters.events import Place
 from adapters.interface import Action, Adapter, DeliveryError
 from bot.app import SERVER
-from bot.chat import follow_ups
+from bot.chat import follow_ups, moves
 from bot.chat.bot import Bot
 from bot.chat.compose import compose
 from bot.config.model import DAY
@@ -22,7 +22,7 @@ from bot.requests import outbox
 from storage import audit, messages
 from storage.engine.transaction import Transaction
 from storage.errors import Unavailable
-from storage.models import Message
+from storage.models import NO_FILE, Message
 
 log = logging.getLogger(__name__)
 
@@ -65,6 +65,7 @@ class ChatSender:
             await app.db.write(lambda tx: follow_ups.instead_of_edit(tx, message.key))
             return now
         acts: Acts = []
+        uploads = False
         try:
             post = await app.db.read(lambda tx: compose(tx, app, message))
             if post is None or (message.message_id and message.bot != self._bot.id):
@@ -76,7 +77,7 @@ class ChatSender:
             if morning:
                 post = replace(post, card=replace(post.card, silent=True))
 
-            uploads = message.uploaded < len(post.files)
+            uploads = 0 <= message.uploaded < len(post.files)
             action: Action = "edit" if message.message_id else "upload" if uploads else "send"
             claim = await app.db.write(
                 lambda tx: _claim(tx, message, pace, action) if self._on_duty() else None
@@ -92,7 +93,9 @@ class ChatSender:
             raise
         except Exception as cause:
             error = cause if isinstance(cause, DeliveryError) else _unexpected(cause)
-            await app.db.write_retrying(lambda tx: self._failed(tx, message, lane, pace, acts, error))
+            await app.db.write_retrying(
+                lambda tx: self._failed(tx, message, lane, pace, acts, error, uploads)
+            )
             self._failures[lane.chat] += not error.permanent and error.retry_after is None
             return now
         await app.db.write_retrying(lambda tx: self._arrived(tx, message, pace, acts, action, message_id))
@@ -122,6 +125,10 @@ class ChatSender:
         message_id: str | None,
     ) -> None:
         pace.done(tx, acts)
+        now = messages.get(tx, sent.key)
+        if now and (now.platform, now.chat, now.topic) != (sent.platform, sent.chat, sent.topic):
+            messages.change(tx, now, leased=False, due_at=tx.now)  # readdressed meanwhile: start again
+            return
         if message_id:
             outbox.record_copy(tx, sent.key, self._bot.id, message_id, stale=False)
             if sent.kind == "card":
@@ -139,11 +146,11 @@ class ChatSender:
         pace: RateLimiter,
         acts: Acts,
         error: DeliveryError,
+        uploading: bool,
     ) -> None:
         pace.done(tx, acts)
         if error.moved_to:
-            log.warning("Chat %s has become %s. Change it in the config.", message.chat, error.moved_to)
-            return messages.move_chat(tx, lane, error.moved_to)
+            return moves.record(tx, self._bot, message.chat, error.moved_to)
         if error.gone and message.message_id:
             # A pending card is posted again. Nothing else is.
             due_at = tx.now if message.kind == "card" else None
@@ -159,6 +166,10 @@ class ChatSender:
                 audit.record(
                     tx, "card.failed", SERVER, message.request, channel=message.channel, error=problem
                 )
+        if message.kind == "card" and uploading and error.permanent:
+            return messages.change(tx, message, leased=False, uploaded=NO_FILE, error=problem, due_at=tx.now)
+        if message.uploaded == NO_FILE and not message.message_id:  # so it is not just files that fail
+            messages.change(tx, message, uploaded=0)
         # An unsent card is tried for as long as its request waits. The rest loses its worth in time.
         waits = message.kind == "card" and message.message_id is None
         hopeless = attempts > len(retries.CHAT_REFUSED) if error.permanent else attempts * 60 > DAY

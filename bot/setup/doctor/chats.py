@@ -37,6 +37,9 @@ class Eavesdropper:
     def connected(self) -> None:
         pass
 
+    async def moved(self, chat: str, to: str) -> None:
+        await self.tapped(chat)
+
     async def cursor(self) -> None:
         pass
 
@@ -102,6 +105,8 @@ async def _check_bot(
             if not running:  # or it might evict the server, whose own report is read below
                 await adapter.check_secrets()
             chats = [await _check_chat(adapter, me, channel) for channel in job.channels.values()]
+            if adapter.warning:
+                chats.insert(0, Finding("warning", about, adapter.warning))
             try:
                 await adapter.check_exclusive()
                 if running:

@@ -26,6 +26,9 @@ class FakeSlack(LoopbackChat):
         self.usergroups = {}  # id -> user ids
         self.members = set(self.users)  # a stranger joins by acting
         self.outsiders = set()  # users who act from another workspace, through Slack Connect
+        self.organisation = None  # its id, on Enterprise Grid
+        self.siblings = set()  # members whose payloads name another of the organisation's workspaces
+        self.refuses = {}  # method -> the error code that it answers with
         self.channels = set(self.groups)
         self.uninvited = set()  # channels that no bot is in
         self.spoilable = {"chat.postMessage", "chat.update", "files.completeUploadExternal"}  # by `fail`
@@ -188,7 +191,7 @@ class FakeSlack(LoopbackChat):
 
     def _team(self, user):
         self.members.add(user)
-        return OTHER_TEAM if user in self.outsiders else TEAM
+        return OTHER_TEAM if user in self.outsiders else "T0SIBLING" if user in self.siblings else TEAM
 
     def _trigger(self):
         self._api.triggers[trigger := f"{self._api.stamp()}.{secrets.token_hex(8)}"] = time.monotonic()

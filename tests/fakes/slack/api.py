@@ -24,6 +24,7 @@ SCOPES = {
     "files.completeUploadExternal": "files:write",
     "files.getUploadURLExternal": "files:write",
     "usergroups.users.list": "usergroups:read",
+    "users.info": "users:read",
 }
 PER_MINUTE = {
     "bots.info": 50,
@@ -94,7 +95,12 @@ class WebApi:
         return f"{int(self.slack.now())}.{self._stamps:06}"
 
     def auth_test(self, bot, args):
-        return {"team_id": TEAM, "team": "Ours", "user_id": bot.id, "user": bot.name, "bot_id": f"B{bot.id}"}
+        me = {"team_id": TEAM, "team": "Ours", "user_id": bot.id, "user": bot.name, "bot_id": f"B{bot.id}"}
+        return me | ({"enterprise_id": self.slack.organisation} if self.slack.organisation else {})
+
+    def users_info(self, bot, args):
+        organisation = "E0THEIRS" if args["user"] in self.slack.outsiders else self.slack.organisation
+        return {"user": {"id": args["user"], "enterprise_user": {"enterprise_id": organisation}}}
 
     def bots_info(self, bot, args):
         return {"bot": {"id": args["bot"], "app_id": bot.app_id, "user_id": bot.id, "name": bot.name}}
@@ -196,6 +202,8 @@ class WebApi:
             limits.append(((bot, chat), *PER_CHANNEL))
         if wait := self.slack.wait_needed(limits):
             raise too_many(wait)
+        if method in self.slack.refuses:
+            raise Refused(self.slack.refuses[method])
         run = getattr(self, method.replace(".", "_"), None) if "." in method else None
         require(run, "no such method", "unknown_method")
         try:

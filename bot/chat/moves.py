@@ -1,0 +1,35 @@
+"""Chats that their platform has given a new id. The config may be read-only, so we remember the change."""
+
+import logging
+from dataclasses import replace
+
+from bot.chat.bot import Bot
+from bot.config.model import Channel, Config
+from storage import kv, messages
+from storage.engine.transaction import Transaction
+
+log = logging.getLogger(__name__)
+
+
+def record(tx: Transaction, bot: Bot, chat: str, to: str) -> None:
+    app, platform = bot.app, bot.platform
+    messages.move_chat(tx, messages.ChatQueue(platform.name, bot.scopes, chat), to)
+    if any((it.platform, it.chat) == (platform.name, chat) for it in app.config.channels.values()):
+        log.warning("The %s chat %s has become %s. Change it in the config.", platform.title, chat, to)
+        kv.put(tx, _key(platform.name, chat), text=to)
+        app.config = applied(tx, app.config)
+
+
+def applied(tx: Transaction, config: Config) -> Config:
+    """The config with each channel at its chat's current id."""
+
+    def current(channel: Channel) -> Channel:
+        moved = kv.get(tx, _key(channel.platform, channel.chat))
+        return replace(channel, chat=moved.text) if moved else channel
+
+    channels = {name: current(channel) for name, channel in config.channels.items()}
+    return config if channels == config.channels else replace(config, channels=channels)
+
+
+def _key(platform: str, chat: str) -> str:
+    return f"moved:{platform}:{chat}"
