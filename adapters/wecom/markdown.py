@@ -12,7 +12,10 @@ from adapters.inert import joined_markdown, showable, unlinked
 
 MAX_BYTES = 20_480
 MAX_BODY_BYTES = 12_000  # the rest is left for spelling out the buttons
-MARKUP = re.compile(r"[\\*_~|`<>\[\]&]|^[#+=-]|(?<=\d)\.(?= )", re.MULTILINE)
+# No more than CommonMark would read as markup, in case one of WeCom's apps shows the backslash.
+MARKUP = re.compile(
+    r"[\\*~|`<\[\]]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|^>|^[#+=-](?=[ #=-]|$)|(?<=\d)\.(?= )", re.MULTILINE
+)
 STARS = {"plain": "", "bold": "**", "italic": "*"}
 
 

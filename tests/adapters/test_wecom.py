@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from adapters.content import Button, Card, Code, File
+from adapters.content import Button, Card, Code, File, line
 from adapters.events import Ending, Place, Toast
 from adapters.interface import DeliveryError
 from adapters.wecom import PLATFORM, long_connection
@@ -143,3 +143,10 @@ async def test_a_message_that_was_not_stored_asks_to_be_sent_again(fake, heard, 
     heard.heard = outage
     await fake.say(ana, ana, "/pause")
     await fake.post(ana, "Please try again.")
+
+
+async def test_our_words_are_escaped_only_where_they_would_be_markup(fake, adapter, ana):
+    plain, marked = "#2 · my_agent & co", ["# a", "> b", "_c_ *d* [e](f) <g> &amp;", "---", "1. h"]
+    await adapter.send(Place(ana), Card("", tuple(map(line, [plain, *marked]))))
+    assert fake.calls[0][2]["markdown"]["content"].startswith(plain)
+    assert (fake.posts[0].text.splitlines(), fake.posts[0].live) == ([plain, *marked], [])

@@ -95,3 +95,16 @@ async def test_the_secret_is_masked_and_a_locked_vault_holds_calls_back(nodgate,
 def test_a_name_that_starts_like_an_app_id_is_not_taken_for_a_secret():
     name = "cli_release_manager_for_the_shop"
     assert name in parse_config(f"people: {{ana: {{}}}}\nagents: {{{name}: {{approvers: [ana]}}}}").agents
+
+
+@both
+async def test_a_card_still_decides_after_a_kill_and_its_outcome_is_shown(nodgate, chat):
+    ana = chat.users[0]
+    await nodgate.spawn()
+    asked = await nodgate.ask()
+    card = await chat.card(ana)
+    await nodgate.restart()
+    await chat.tap(ana, card, "Approve")
+    await nodgate.restart()
+    assert (await nodgate.ended(asked))["status"] == "approved"
+    await eventually(lambda: not card.buttons and "Approved by Ana" in card.text)
