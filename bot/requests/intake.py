@@ -12,7 +12,7 @@ from bot.config.model import DAY
 from bot.errors import ClientError, invalid
 from bot.overrides import state
 from bot.policy import Verdict, decide
-from bot.requests import limits, outbox
+from bot.requests import desk, heartbeat, limits, one_card, outbox
 from bot.requests.draft import Draft, prepare
 from bot.requests.kinds.approval import Approval
 from bot.requests.redaction import original_text
@@ -64,6 +64,10 @@ def _admit(tx: Transaction, app: App, token: Token, draft: Draft) -> Receipt:
     old = _superseded(tx, token, draft)
     found = state.read(tx, app, agent, request, draft.evaluation.approvers, digests=draft.digests)
     verdict = decide(draft.evaluation, agent, found)
+    if verdict.action == "ask" and (first := one_card.already_asked(tx, app, token, draft)):
+        return Receipt(first, original_text(tx, app, first), new=False)
+    if verdict.action == "ask" and (earlier := one_card.hand_on(tx, app, draft)):
+        verdict = Verdict("allow", "same_call", f"A person has just approved this call as #{earlier.number}.")
     asks = verdict.action == "ask"
     replaces = asks and old is not None and old.status == "pending"
     if asks:
@@ -76,6 +80,7 @@ def _admit(tx: Transaction, app: App, token: Token, draft: Draft) -> Receipt:
     terms = replace(
         request.terms,
         supersedes=old.number if old else None,
+        desk=desk.hold_for(agent, request, draft.context.desk, found.mode) if asks else None,
         grant_eligible=eligible,
         grants_on_approve=eligible and request.terms.grants_on_approve,
     )
@@ -92,7 +97,7 @@ def store(tx: Transaction, app: App, draft: Draft, verdict: Verdict, terms: Term
         draft.request,
         number=requests.next_number(tx),
         asked=asks,
-        posted=asks and bool(terms.channels),
+        posted=asks and bool(terms.channels) and not terms.desk,
         created_at=tx.now,
         deadline_at=tx.now + draft.wait,
         cause=verdict.cause,
@@ -109,7 +114,9 @@ def store(tx: Transaction, app: App, draft: Draft, verdict: Verdict, terms: Term
     _record_opening(tx, request, draft.stored, verdict.action, actor)
     if asks:
         limits.hold(tx, request.agent)
-        outbox.post_cards(tx, app.config, request, terms.channels)
+        heartbeat.start(tx, request)
+        one_card.remember(tx, draft, request)
+        outbox.post_cards(tx, app.config, request, () if terms.desk else terms.channels)
         tx.signal("asked")
     else:
         record_ending(tx, app, request)
