@@ -1,13 +1,15 @@
 """Puts a call's parts together with what the agent claims about it. The worst part wins."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, get_args
 
+from bot.config.programs import Program
 from bot.i18n import N_
 from bot.risk.budget import TooLarge, budget
 from bot.risk.model import TOO_LARGE, UNPARSED, Assessment, Call, Category, Part, Reason, Risk, Scope
 from bot.risk.paths import WorkingDir, working_dir_of_call
+from bot.risk.programs import adding
 from bot.risk.tools import command_argument, plan_steps
 from bot.risk.tools.arguments import bounded
 from bot.risk.tools.calls import parts_of
@@ -25,13 +27,15 @@ _UNREADABLE = Part(Risk.HIGH, frozenset({"external_write"}), (Reason(UNPARSED),)
 _TOO_LARGE = replace(_UNREADABLE, reasons=(Reason(TOO_LARGE),))
 
 
-def assess(call: Call, workspace: str | None = None) -> Assessment:
-    """Never raises: a call that cannot be judged is high."""
+def assess(
+    call: Call, workspace: str | None = None, programs: Mapping[str, Program] | None = None
+) -> Assessment:
+    """Never raises: a call that cannot be judged is high. `programs` are the operator's own."""
     project = None
     try:
         workdir = bounded(working_dir_of_call(call, workspace))
         project = workdir.project
-        with budget():
+        with budget(), adding(programs or {}):
             parts = _with_hints(list(_parts(call, workdir)) or [_UNREADABLE], call)
     except TooLarge:
         category: Category = "shell" if command_argument(call) else "external_write"

@@ -22,13 +22,19 @@ class TooLarge(Exception):
 
 
 @contextmanager
-def budget() -> Iterator[None]:
-    """All that is judged inside shares one budget: every command, query and step of a call."""
-    token = _left.set([STEPS])
+def budget(most: int | None = None) -> Iterator[None]:
+    """All that is judged inside shares one budget: every command, query and step of a call.
+
+    A budget within another may take at `most` that many of its steps.
+    """
+    outer = _left.get() or [STEPS]
+    share = outer[0] if most is None else min(most, outer[0])
+    token = _left.set(left := [share])
     try:
         yield
     finally:
         _left.reset(token)
+        outer[0] -= share - left[0]
 
 
 def spend(steps: int) -> None:
@@ -36,3 +42,8 @@ def spend(steps: int) -> None:
         left[0] -= steps
         if left[0] < 0:
             raise TooLarge
+
+
+def spend_characters(count: int) -> None:
+    """For text that is only copied or scanned."""
+    spend(1 + count // 16)

@@ -31,7 +31,7 @@ async def test_a_card_says_what_is_asked_why_and_what_each_button_covers(nodgate
     assert "Agent says: For the release\nin /srv/app · via nightly > deployer · expires" in card.text
     assert list(card.buttons) == [
         *("✅ Approve", "❌ Deny", "💬 Deny with reason"),
-        *("Approve all this turn", "Allow npm for 24 h"),
+        *("Approve all this turn", "Allow npm install for 24 h"),
     ]
 
 

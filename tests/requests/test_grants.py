@@ -29,7 +29,7 @@ async def runs(nodgate, *command, **more):
 async def test_a_deploy_asks_once_for_npm_and_every_time_for_the_restart(nodgate, press, clock):
     await nodgate.start()
     assert await runs(nodgate, "git pull origin main", **APP)
-    await press(await nodgate.ask("npm install", **APP), "Allow npm for 24 h")
+    await press(await nodgate.ask("npm install", **APP), "Allow npm install for 24 h")
     await nodgate.restart()
 
     assert (await nodgate.ask("npm run build", **APP)).cause == "grant"

@@ -31,7 +31,7 @@ def is_unreadable(command):
 
 def test_a_deploy_asks_only_where_it_matters():
     assert [(part.risk, part.changes) for part in parts("git pull origin main")] == [(Risk.LOW, True)]
-    assert grants("npm install") == grants("npm run build") == {Scope("program", "npm")}
+    assert grants("npm install") == {Scope("command", "npm install")}
     assert risk("pm2 restart app") is Risk.HIGH
     assert [(part.risk, part.changes) for part in parts("curl -f http://localhost:3000/health")] == [
         (Risk.LOW, False)
@@ -148,18 +148,18 @@ def test_what_only_looks_like_a_read_is_not_low(command):
 @pytest.mark.parametrize(
     ("command", "name"),
     [
-        ("CI=1 timeout 60 /usr/bin/npm test 2>&1 | tail", "npm"),
-        (["bash", "-lc", "npm test"], "npm"),
+        ("CI=1 timeout 60 /usr/bin/npm test 2>&1 | tail", "npm test"),
+        (["bash", "-lc", "npm test"], "npm test"),
         ("python3 ./safe.py --fast", "python3 safe.py"),
         ("python3 -u -m pytest -q", "python3 -m pytest"),
         ("uv run pytest -q", "uv run pytest"),
         ("npx -y tsc@5 --noEmit", "npx tsc"),
-        ("ssh web make test", "ssh web make"),
+        ("ssh web make test", "ssh web make test"),
         ("docker exec -it api pytest", "docker exec api pytest"),
     ],
 )
 def test_a_grant_names_the_program_with_its_script_or_wrapper(command, name):
-    assert grants(command) == {Scope("program", name)}
+    assert {scope.name for scope in grants(command)} == {name}
 
 
 @pytest.mark.parametrize(
@@ -188,7 +188,8 @@ def test_a_grant_does_not_stretch(granted, other):
 @pytest.mark.parametrize(
     ("command", "expected"),
     [
-        ("docker inspect api", Risk.LOW),
+        ("docker inspect api", Risk.MEDIUM),
+        ("docker inspect -f '{{.State.Status}}' api", Risk.LOW),
         ("docker inspect -f '{{.Config.Env}}' api", Risk.HIGH),
         ("docker inspect api | head -50 | grep -i token", Risk.HIGH),
         ("docker logs api | grep -i token", Risk.LOW),
@@ -198,7 +199,7 @@ def test_a_grant_does_not_stretch(granted, other):
         ("find . -name .env -exec cat {} + -o -name dist -prune", Risk.HIGH),
     ],
 )
-def test_settings_are_a_read_until_their_secrets_are_picked_out(command, expected):
+def test_a_dump_of_settings_is_rated_by_what_is_picked_out_of_it(command, expected):
     assert risk(command) is expected
 
 

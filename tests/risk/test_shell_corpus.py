@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 
 from bot.risk.model import Risk
 from bot.risk.paths import working_dir_of
+from bot.risk.programs import families
 from bot.risk.shell import assess_command
 from bot.risk.shell.expansion.state import State
-from bot.risk.shell.handlers import FAMILIES
 from bot.risk.shell.parsing.syntax import Unreadable
 from bot.risk.shell.walk import Walk
 
@@ -26,10 +26,17 @@ LABELS = {
     for row in map(json.loads, file.read_text(encoding="utf-8").splitlines())
 }
 COMMANDS = list(LABELS)
-NAMES = [name for family in FAMILIES for names in family.PROGRAMS for name in names.split()]
+NAMES = [
+    name
+    for family in families()
+    for first, entry in family.items()
+    for name in (first, *entry.get("also", "").split())
+]
 # Rated above their label on purpose.
 STRICTER = {
     "env | grep -i '^node_env'": "high",  # which lines get through is not known
+    "docker inspect api | jq '.[0].State'": "medium",  # a dump is rated before what filters it
+    "kubectl get pods -o json | jq -r '.items[].metadata.name'": "medium",
     "make -v": "medium",  # other task runners take it for "verbose"
     "docker --context prod ps": "medium",
     "ln -s /usr/bin/python3 bin/python": "high",  # a write in the project would then reach a system file
@@ -54,7 +61,7 @@ def test_every_part_is_a_shell_part_with_a_reason_and_high_ones_have_no_grant():
         assert part.risk is not Risk.HIGH or part.scope is None, part
 
 
-def test_no_program_has_two_judges():
+def test_no_program_has_two_entries():
     assert [name for name, count in Counter(NAMES).items() if count > 1] == []
 
 
@@ -75,18 +82,18 @@ def test_nesting_a_command_never_lowers_its_risk(form):
 
 
 @pytest.mark.parametrize("wrapper", [["bash", "-c"], ["timeout", "5", "sh", "-c"], ["ssh", "host"]])
-def test_carrying_a_command_never_lowers_its_risk(wrapper):
+def test_wrapping_a_command_never_lowers_its_risk(wrapper):
     assert [command for command in COMMANDS if risk([*wrapper, command]) < risk(command)] == []
 
 
-def test_no_judge_trips_over_odd_arguments():
+def test_no_handler_trips_over_odd_arguments():
     """`assess_command` would hide such a fault behind "cannot be read", so this goes below it."""
     chance = random.Random(2)
     words = [word for command in COMMANDS for word in command.split()] + ["''", "-", "--", "$X"] * 200
     for name in NAMES * 3:
         text = " ".join([name, *chance.choices(words, k=chance.randrange(4))])
         with suppress(Unreadable):
-            Walk(len(text)).script(text, State.at(SITE), None)
+            Walk().script(text, State.at(SITE), None)
 
 
 @settings(derandomize=True, max_examples=500, deadline=None, database=None)

@@ -1,30 +1,35 @@
-"""One program with its arguments, and the ways in which a judge says what it does."""
+"""One program with its arguments, and the ways in which a handler says what it does."""
 
 import posixpath
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Protocol
 
-from bot.risk import paths
+from bot.risk import filenames, paths
+from bot.risk.budget import spend_characters
 from bot.risk.model import Part, Reason, Risk, Scope
 from bot.risk.shell import effects as does
 from bot.risk.shell.effects import Effect
 from bot.risk.shell.expansion.state import MAX_GRANT_LENGTH, State
 from bot.risk.shell.expansion.values import OUTPUT, Stream, Unknown, taints_of
 from bot.risk.shell.expansion.variables import ListedFile
+from bot.risk.shell.options import DeclaredFlags, Options
 
 _NOT_A_FILE = re.compile(r"-|/dev/(?:null|zero|std(?:in|out|err)|tty|fd/[012])|\$null|NUL")
 _SOCKET = ("/dev/tcp/", "/dev/udp/")
+_NO_FLAGS = DeclaredFlags()
+_INSTALLS = ("install", "ci", "add", "sync")
 STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0")
 
 
 class Walker(Protocol):
     def script(self, text: str, state: State, stdin: Stream | None) -> Stream: ...
 
-    def program(self, argv: Sequence[str], command: "Command") -> None: ...
+    def powershell(self, text: str, state: State, stdin: Stream | None) -> Stream: ...
 
-    def spend(self, work: int) -> None: ...
+    def program(self, argv: Sequence[str], command: "Command") -> None: ...
 
     def keep(self, command: "Command", shown: str) -> None: ...
 
@@ -43,12 +48,35 @@ class Command:
     grant: str | None = None  # what a grant for this program would name
     output: Stream | None = None
     programs: list[str] = field(default_factory=list)  # its own and those that it wraps; shared too
+    action: str | None = None  # the subcommand or task, to which a new grant is limited
+    flags: DeclaredFlags = _NO_FLAGS
+    flags_checked: bool = False
 
     def given(self, args: Sequence[str], name: str = "") -> "Command":
         shared = (self.walker, self.state, self.findings, self.stdin, self.shown)
-        return Command(*shared, name or self.name, args, self.grant, None, self.programs)
+        return Command(
+            *shared, name or self.name, args, self.grant, None, self.programs, self.action, self.flags
+        )
+
+    def options(self, stop: int = -1) -> Options:
+        """The arguments, read with the flags that the program's table declares."""
+        return self.flags.parse(self.args, stop)
+
+    def needs_own_grant(self, since: int) -> bool:
+        """Whether a finding from that index on already asks for more than a grant on a folder."""
+        return any(part.risk and not (part.scope and part.writes) for part in self.findings[since:])
+
+    def in_secret_folder(self) -> bool:
+        cwd = self.state.workdir.cwd
+        return self.state.workdir is not self.state.start and bool(cwd and filenames.is_secret(f"{cwd}/_"))
 
     def scope(self) -> Scope | None:
+        program = self.program_scope()
+        if program is None or self.action is None:
+            return program
+        return Scope("command", f"{program.name} {self.action}".rstrip())
+
+    def program_scope(self) -> Scope | None:
         via = self.state.via
         if self.grant is None or via is None:
             return None
@@ -62,15 +90,34 @@ class Command:
     def note(self, effect: Effect, subject: str = "", *, grantable: bool = True) -> None:
         scope = self.scope() if grantable and effect.risk < Risk.HIGH else None
         reasons = (Reason(effect.phrase, subject),)
-        routine = effect.routine and scope is not None and self.state.is_plain()
-        self.findings.append(
-            Part(effect.risk, effect.categories, reasons, effect.changes, scope=scope, routine=routine)
-        )
+        if scope is None or effect.risk is Risk.LOW:
+            return self.findings.append(
+                Part(effect.risk, effect.categories, reasons, effect.changes, scope=scope)
+            )
+        routine = effect.routine and self.state.is_plain() and not any(map(self._leaves_project, self.args))
+        part = Part(effect.risk, effect.categories, reasons, scope=scope, routine=routine)
+        return self.findings.append(replace(part, wider=self._wider(builds=effect is does.BUILDS)))
 
     def add(self, part: Part) -> None:
         """A finding from another judge, such as that of SQL."""
-        self.findings.append(
-            replace(part, scope=self.scope() if part.risk < Risk.HIGH else None, routine=False)
+        scope = self.scope() if part.risk < Risk.HIGH else None
+        self.findings.append(replace(part, scope=scope, routine=False, wider=self._wider() if scope else ()))
+
+    def _wider(self, *, builds: bool = False) -> tuple[Scope, ...]:
+        """Whoever lets a package manager install lets it run any code, so that covers its builds too."""
+        program = self.program_scope()
+        if program is None or self.action is None:
+            return ()
+        installs = _INSTALLS if builds else ()
+        return (program, *(Scope("command", f"{program.name} {verb}") for verb in installs))
+
+    def _leaves_project(self, word: str) -> bool:
+        path = word.rpartition("=")[2]
+        if " " in word or not (path.startswith(("/", "~", "$HOME")) or "../" in f"{path}/"):
+            return False
+        full = paths.normalise(path, self.state.workdir)
+        return not (
+            paths.is_inside(full, self.state.workdir) or paths.is_temporary(full) or full == "/dev/null"
         )
 
     def narrow(self, *words: str) -> None:
@@ -79,8 +126,9 @@ class Command:
         grant = " ".join([self.grant or "", *map(quoted, words)])
         self.grant = grant if settled and len(grant) <= MAX_GRANT_LENGTH else None
 
-    def read(self, path: str) -> None:
-        self.walker.spend(len(path))
+    def read(self, path: str, *, certain: bool = True) -> None:
+        """Without `certain`, the word may not be a file at all."""
+        spend_characters(len(path))
         if isinstance(path, ListedFile):
             return
         if path.startswith(_SOCKET):
@@ -89,23 +137,29 @@ class Command:
             self.note(does.OBSCURED, path)
         elif (part := self._worst(lambda workdir: paths.reading(path, workdir))).risk:
             self.findings.append(part)
+        elif certain and "arbitrary" in taints_of(path):  # it may turn out to name a secret
+            self.note(does.UNSETTLED, path, grantable=False)
 
-    def write(self, path: str, *, deletes: bool = False, recursive: bool = False) -> None:
-        self.walker.spend(len(path))
+    def write(
+        self, path: str, *, deletes: bool = False, recursive: bool = False, edits: bool = False
+    ) -> None:
+        """`edits` means that only the file's text changes, which is harmless to the agent's own notes."""
+        spend_characters(len(path))
         if isinstance(path, ListedFile) or (_NOT_A_FILE.fullmatch(path) and not deletes):
             return None
         if path.startswith(_SOCKET):
             return self.note(does.UPLOADS, path)
         if "foreign" in taints_of(path):
             return self.note(does.OBSCURED, path)
-        part = self._worst(lambda workdir: paths.writing(path, workdir, deletes=deletes, recursive=recursive))
+        judge = paths.editing if edits else partial(paths.writing, deletes=deletes, recursive=recursive)
+        part = self._worst(lambda workdir: judge(path, workdir))
         if self.state.remote:
             return self.add(part)
         return self.findings.append(part)
 
-    def save(self, path: str, content: Stream | None) -> None:
+    def save(self, path: str, content: Stream | None, *, edits: bool = False) -> None:
         """A write whose content matters if the file is run later in the same command."""
-        self.write(path)
+        self.write(path, edits=edits and not self.state.wrapped and not (content and content.taints))
         if content and (content.taints or content.text is not None):
             self.state.files[paths.normalise(path, self.state.workdir)] = content
 
@@ -117,7 +171,7 @@ class Command:
         content = (
             self.state.files.get(paths.normalise(path, self.state.workdir)) if self.state.files else None
         )
-        self.walker.spend(len(content.text or "") if content else 0)
+        spend_characters(len(content.text or "") if content else 0)
         return content
 
     def located(self, path: str) -> str:
@@ -139,26 +193,39 @@ class Command:
         self.walker.program(argv, inner)
         self.output = inner.output
 
-    def judge_as(self, name: str, args: Sequence[str]) -> None:
+    def judge_as(self, name: str, args: Sequence[str], *, left_open: bool = True) -> None:
         """Adds the dangers that another program would have with these arguments."""
         before, output = len(self.findings), self.output
         self.run([name, *args])
-        self.findings[before:] = [part for part in self.findings[before:] if part.risk is Risk.HIGH]
+        self.findings[before:] = _dangers(self.findings[before:], () if left_open else (does.OPEN_SHELL,))
         self.output = output
 
-    def script(self, text: str, state: State | None = None) -> None:
+    def suspect_script(self, text: str) -> None:
+        """Adds the clear dangers of text that may not be shell code at all."""
+        self.findings += _dangers(
+            self.walker.trial(text, self.state.fork()), (does.OBSCURED, does.OPEN_SHELL)
+        )
+
+    def script(self, text: str, state: State | None = None, *, powershell: bool = False) -> None:
         """This command runs shell code, whose commands become parts of their own."""
         if "foreign" in taints_of(text):
             self.note(does.RUNS_FOREIGN)
         elif isinstance(text, Unknown):  # whatever is put in it is parsed as code
             self.note(does.UNSETTLED, grantable=False)
-        self.output = self.walker.script(text, state or self.state.fork(), self.stdin) or OUTPUT
+        follow = self.walker.powershell if powershell else self.walker.script
+        self.output = follow(text, state or self.state.fork(), self.stdin) or OUTPUT
 
     def _worst(self, judge: Callable[[paths.WorkingDir], Part]) -> Part:
-        return max(map(judge, self.state.workdirs()), key=lambda part: part.risk)
+        return max(map(judge, self.state.folders), key=lambda part: part.risk)
 
 
 Handler = Callable[[Command], None]
+
+
+def _dangers(parts: list[Part], doubtful: Sequence[Effect]) -> list[Part]:
+    phrases = [effect.phrase for effect in doubtful]
+    return [part for part in parts if part.risk is Risk.HIGH and part.reasons[0].phrase not in phrases]
+
 
 _SPECIAL = re.compile(r"""[\s'";&|<>]""")
 

@@ -28,17 +28,21 @@ def _high(phrase: str, *categories: Category) -> Effect:
 
 
 READS = Effect(Risk.LOW, N_("only reads"), frozenset({"read"}), changes=False)
+LISTS = replace(READS)  # prints only names or numbers, which can be passed on safely
 DESCRIBES = replace(READS)  # prints settings, from which a secret could be picked
 PULLS = Effect(Risk.LOW, N_("brings the repository up to date"), frozenset({"read"}))
 
 UNKNOWN = _medium(N_("runs a program that nodgate does not know"))
 WORKS = _medium(N_("runs a development tool"))
+WORKS_HERE = replace(WORKS, routine=True)
+UNDECLARED_FLAG = _medium(N_("uses a flag that is not known to be harmless"))
 BUILDS = _routine(N_("builds, checks or tests the project"))
 RUNS_SCRIPT = _medium(N_("runs a script"))
 RUNS_CODE = _medium(N_("runs code written in the command"))
 RUNS_ELSEWHERE = _medium(N_("runs a command on another machine or in a container"), "external_write")
 INSTALLS = _medium(N_("installs packages, which may run their scripts"), "fs_write")
 EDITS_REPOSITORY = _routine(N_("changes the local repository"))
+DOWNLOADS = _medium(N_("downloads code from a remote"), "fs_write")
 PUSHES = _medium(N_("pushes commits to a remote"), "external_write")
 EDITS_REMOTE = _medium(N_("changes something in an online service"), "external_write")
 CONNECTS = _medium(N_("opens a network connection"), "external_write")
@@ -48,9 +52,11 @@ CHANGES_EXECUTED_CODE = _medium(N_("changes which code later commands run"))
 UNSETTLED = _medium(N_("depends on a value that is not known in advance"))
 USES_DATABASE = _medium(N_("may change a database"), "external_write")
 MAY_REVEAL = _medium(N_("prints settings that often hold secrets"), "read")
+SEARCHES_FOR_SECRETS = _medium(N_("searches many files for secrets"), "read")
 SEARCHES_WIDELY = _medium(N_("reads a whole home or system folder, secrets included"), "read")
 
 OBSCURED = _high(N_("hides what it runs"))
+OPEN_SHELL = _high(N_("leaves a shell open, and what is typed into it may not be checked"))
 RUNS_FOREIGN = _high(N_("runs downloaded or decoded code"))
 INJECTS = _high(N_("makes other programs run extra code"))
 ELEVATES = _high(N_("runs with another user's rights"))
@@ -85,3 +91,14 @@ MESSAGES = _high(N_("sends a message"), "external_write")
 PAYS = _high(N_("moves money"), "external_write", "financial")
 NODGATE = _high(TOUCHES_NODGATE)
 UNGATES = _high(CHANGES_HOOKS)
+
+# For the operator's programs.yaml.
+LOW = READS
+MEDIUM = _medium(N_("is rated medium in programs.yaml"))
+HIGH = _high(N_("is rated high in programs.yaml"))
+
+
+def named(name: str) -> Effect:
+    """The tables name an effect in lower case."""
+    effect: Effect = globals()[name.upper()]
+    return effect

@@ -1,13 +1,15 @@
 """Splits a program's arguments into flags and operands, as most programs do."""
 
+import re
 from collections.abc import Collection, Sequence
+from fnmatch import translate
 
 from bot.risk.budget import spend
 from bot.risk.shell.expansion.values import part_of
 
 
 class Options:
-    """`valued` names the flags that take a value.
+    """`valued` names the flags that take a value, and `attached` the short ones that may, as in `-U5`.
 
     With `clusters`, `-rf` is also `-r` and `-f`. With `stop`, flags end after that many operands.
     """
@@ -15,7 +17,13 @@ class Options:
     __slots__ = ("_maybe", "flags", "operands", "positions")
 
     def __init__(
-        self, args: Sequence[str], valued: Collection[str] = (), *, clusters: bool = True, stop: int = -1
+        self,
+        args: Sequence[str],
+        valued: Collection[str] = (),
+        *,
+        clusters: bool = True,
+        stop: int = -1,
+        attached: Collection[str] = (),
     ) -> None:
         self.flags: dict[str, list[str]] = {}
         self.positions: list[int] = []  # of the operands
@@ -34,14 +42,16 @@ class Options:
                     self.positions += range(at - 1, count)
                     break
                 self.positions.append(at - 1)
-            elif wanting := self._flag(arg, valued, clusters):
+            elif wanting := self._flag(arg, valued, attached, clusters):
                 self.flags[wanting] += args[at : at + 1]
                 at += 1
             elif arg[1] == "-" and "=" not in arg:
                 self._maybe.setdefault(arg, []).extend(args[at : at + 1])
         self.operands = [args[position] for position in self.positions]
 
-    def _flag(self, arg: str, valued: Collection[str], clusters: bool) -> str | None:
+    def _flag(
+        self, arg: str, valued: Collection[str], attached: Collection[str], clusters: bool
+    ) -> str | None:
         """Records the flag, and returns its name if the next word is its value."""
         spend(20)  # each is compared with many rules
         name, equals, value = arg.partition("=")
@@ -51,9 +61,9 @@ class Options:
         for at in range(1, len(arg)):
             spend(1)
             values = self.flags.setdefault(name := "-" + arg[at], [])
-            if name in valued:
+            if name in valued or name in attached:
                 if at + 1 == len(arg):
-                    return name
+                    return None if name in attached else name
                 values.append(part_of(arg, arg[at + 1 :].removeprefix("=")))
                 break
         return None
@@ -88,6 +98,40 @@ def _spells(flag: str, names: tuple[str, ...]) -> bool:
         return True
     # `--output` is a flag of its own more often than it is short for `--output-dir`.
     return len(flag) > 2 and flag[1] == "-" and any(n.startswith(flag) and n[len(flag)] != "-" for n in names)
+
+
+class DeclaredFlags:
+    """The flags that a table knows for a program.
+
+    In `harmless`, `-la` is two flags, `-#` any digit, `--*-id` a wildcard, `-n=` takes a value, and `-U?`
+    may have one attached. `any` is for programs, such as `echo`, to which a flag is only text.
+    """
+
+    def __init__(self, harmless: str = "", valued: str = "", *, clusters: bool = True) -> None:
+        self.anything = harmless.split()[:1] == ["any"]
+        self._clusters = clusters
+        self._harmless, self._valued, self._attached = {"--"}, set(valued.split()), set[str]()
+        wildcards = []
+        for word in harmless.split()[self.anything :]:
+            flag = word.rstrip("=?")
+            if "*" in flag:
+                wildcards.append(translate(flag))
+                continue
+            letters = clusters and flag[1] != "-"
+            names = [f"-{letter}" for letter in flag[1:].replace("#", "0123456789")] if letters else [flag]
+            self._harmless.update(names)
+            if word != flag:
+                (self._valued if word[-1] == "=" else self._attached).update(names)
+        self._wildcard = re.compile("|".join(wildcards)) if wildcards else None
+
+    def parse(self, args: Sequence[str], stop: int = -1) -> Options:
+        return Options(args, self._valued, clusters=self._clusters, stop=stop, attached=self._attached)
+
+    def undeclared(self, options: Options) -> list[str]:
+        if self.anything or self._harmless.issuperset(options.flags):
+            return []
+        others = [flag for flag in options.flags if flag not in self._harmless]
+        return [flag for flag in others if not (self._wildcard and self._wildcard.match(flag[:100]))]
 
 
 def flags(names: str) -> frozenset[str]:

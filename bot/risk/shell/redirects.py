@@ -47,7 +47,7 @@ def judge_outputs(
                 continue
             operator = ">>" if ">>" in redirect.operator else ">"
             command = Command(walker, state, [], None, grant=">")
-            command.save("./-" if path == "-" else path, output)
+            command.save("./-" if path == "-" else path, output, edits=True)
             if operator == ">" and filenames.is_database(path):
                 command.write(path, deletes=True)
             if command.findings:

@@ -10,10 +10,11 @@ from bot.risk.shell.command import Command, quoted
 from bot.risk.shell.dispatch import judge_program
 from bot.risk.shell.environment import set_variable, with_variables
 from bot.risk.shell.expansion.state import State
-from bot.risk.shell.expansion.values import CLEAN, OUTPUT, Stream, Taints, Unknown, joined
+from bot.risk.shell.expansion.values import CLEAN, NAMES, OUTPUT, Stream, Taints, Unknown, joined
 from bot.risk.shell.expansion.variables import Expander, assign, inherited
-from bot.risk.shell.handlers import SHELL_STATE
+from bot.risk.shell.handlers.builtins import SHELL_STATE
 from bot.risk.shell.parsing.parser import parse
+from bot.risk.shell.parsing.powershell import parse_powershell
 from bot.risk.shell.parsing.syntax import (
     MAX_DEPTH,
     Compound,
@@ -30,17 +31,20 @@ _PASSES_ON = frozenset({"run", "exec", "dlx"})  # as a subcommand of any program
 
 
 class Walk:
-    """One assessment. Its allowance of work keeps time linear, whatever the command expands to."""
+    """One assessment."""
 
-    def __init__(self, length: int) -> None:
+    def __init__(self) -> None:
         self.parts: dict[Part, None] = {}
-        self._allowance = 100_000 + 8 * length
         self._depth = 0
         self._defining: list[str] = []
 
     def script(self, text: str, state: State, stdin: Stream | None) -> Stream:
-        self.spend(len(text))
+        budget.spend_characters(len(text))
         return self._script(parse(text, self._depth), state, stdin)
+
+    def powershell(self, text: str, state: State, stdin: Stream | None) -> Stream:
+        budget.spend_characters(len(text))
+        return self._script(parse_powershell(text, self._depth), state, stdin)
 
     def trial(self, text: str, state: State) -> list[Part]:
         """The parts of text that may not be a command at all. They are not kept."""
@@ -48,12 +52,14 @@ class Walk:
         try:
             self.script(text, state, None)
         except Unreadable:
-            self.spend(0)
+            pass
         finally:
             found, self.parts, self._depth = self.parts, kept, depth
         return list(found)
 
     def simple(self, node: Simple, state: State, stdin: Stream | None) -> Stream:
+        for block in node.blocks:
+            self._compound(Compound("loop", block), state, stdin)
         if not node.assignments and not node.redirects and all(type(word) is str for word in node.words):
             return self._run([], list(map(str, node.words)), state, stdin)
         expander = self._expander(state, stdin)
@@ -75,10 +81,10 @@ class Walk:
             if name.endswith("+"):
                 earlier = state.variables.get(name := name[:-1], (inherited(name),))
                 budget.spend(len(earlier) * len(values))
-                self.spend(sum(len(one) + 1 for one in earlier) * len(values))
+                budget.spend_characters(sum(len(one) + 1 for one in earlier) * len(values))
                 values = [*values, *(joined([one, value], "") for one in earlier for value in values)]
             assign(state.variables, name, values, certain=state.certain)
-        return _either(outputs)
+        return _either(list(dict.fromkeys(outputs)))
 
     def program(self, argv: Sequence[str], command: Command) -> None:
         if not argv:
@@ -91,15 +97,8 @@ class Walk:
         judge_program(argv, command)
         self._depth -= 1
 
-    def spend(self, work: int) -> None:
-        """`work` is in characters, most of which are only copied."""
-        budget.spend(1 + work // 64)
-        self._allowance -= work
-        if self._allowance < 0:
-            raise Unreadable
-
     def _descend(self, work: int) -> None:
-        self.spend(work)
+        budget.spend_characters(work)
         self._depth += 1
         if self._depth > MAX_DEPTH:
             raise Unreadable
@@ -109,7 +108,7 @@ class Walk:
             source = OUTPUT if substitution.source[0] == ">" else stdin
             return self._script(substitution.script, state.fork(), source)
 
-        return Expander(state.variables, run, self.spend)
+        return Expander(state.variables, run)
 
     def _script(self, script: Script, state: State, stdin: Stream | None) -> Stream:
         self._descend(len(script))
@@ -125,6 +124,8 @@ class Walk:
                     stream = self.simple(node, state, stream)
                 else:
                     stream = self._compound(node, state, stream)
+            if operator == "||" or len(pipeline) > 1 or not isinstance(pipeline[0], Simple):
+                state.end_chain()  # what follows can run although a `cd` in here did not
             outputs.append(stream or OUTPUT)
         state.certain = certain
         self._depth -= 1
@@ -168,7 +169,7 @@ class Walk:
     ) -> Stream:
         words = [f"{name}={quoted(value) if value else ''}" for name, value in assignments]
         shown = " ".join(words + list(map(quoted, argv)))
-        self.spend(
+        budget.spend_characters(
             (len(shown) + len(state.prefix) + len(state.via or "")) // 2
             + len(stdin.text or "" if stdin else "")
         )
@@ -182,11 +183,13 @@ class Walk:
             for name, value in assignments if argv[0] != "read" else ():
                 set_variable(command, name, value)
             self.program(argv, command)
-        taints = CLEAN.union(*(word.taints for word in argv if isinstance(word, Unknown)))
+        taints = CLEAN.union(*(word.taints for word in argv if isinstance(word, Unknown))) - {"splits"}
         if "crafted" in taints and argv[0] not in ("echo", "printf"):
             command.note(does.UNSETTLED, grantable=False)
         if shown:
             self.keep(command, shown, wraps=bool(assignments) or not _PASSES_ON.isdisjoint(argv[1:3]))
+        if command.output is NAMES and taints:
+            return Stream(taints=taints, names=True)
         if command.output:
             return command.output
         if stdin is None:
@@ -206,4 +209,4 @@ def _either(streams: list[Stream]) -> Stream:
     if len(streams) == 1:
         return streams[0]
     taints = CLEAN.union(*(stream.taints | _crafted(stream) for stream in streams))
-    return Stream(taints=taints)
+    return Stream(taints=taints, names=all(stream.names for stream in streams))

@@ -72,7 +72,7 @@ _QUERY = ("query", "q", "search_term", "queries")
 _TOOLS: dict[str, Tool] = {
     **_each(
         """Bash bash Shell shell shell_command local_shell container.exec exec exec_command unified_exec
-        run_shell_command run_terminal_cmd run_terminal_command terminal Monitor""",
+        run_shell_command run_terminal_cmd run_terminal_command terminal Monitor PowerShell""",
         Tool("run", ("command", "cmd")),
     ),
     "write_stdin": _TYPE,

@@ -20,7 +20,7 @@ from bot.risk.paths import (
     writing,
 )
 from bot.risk.project import is_scratch
-from bot.risk.shell import assess_command
+from bot.risk.shell import assess_command, assess_powershell
 from bot.risk.sql import assess_sql
 from bot.risk.sql.targets import READS, sql_scopes
 from bot.risk.tools.arguments import command_line, fetching, leaking, running_code
@@ -34,6 +34,7 @@ Handler = Callable[[Any, Call, WorkingDir], Iterator[Part]]
 
 _READS = Part(Risk.LOW, frozenset({"read"}), (Reason(N_("only reads")),), changes=False)
 _SHELL = re.compile(r"(?:(?:/usr(?:/local)?|/opt/homebrew)?/bin/)?(?:ba|z|da)?sh")
+_POWERSHELL = re.compile(r"(?:powershell|pwsh)(?:\.exe)?", re.IGNORECASE)
 _BESIDE_A_COMMAND = COSMETIC.union(
     WORKDIR, ("command", "cmd", "sandbox_permissions", "security", "ask", "elevated")
 )
@@ -61,7 +62,14 @@ def _run(command: str | list[str], call: Call, workdir: WorkingDir) -> Iterator[
     left_project = (
         workdir.project and workdir.cwd and not is_inside(workdir.cwd, workdir) and _has_workdir(call)
     )
-    for part in assess_command(command_line(command, call.arguments), workdir):
+    line = command_line(command, call.arguments)
+    is_powershell = _POWERSHELL.fullmatch(str(call.arguments.get("shell") or call.tool))
+    parts = (
+        assess_powershell(line, workdir)
+        if is_powershell and isinstance(line, str)
+        else assess_command(line, workdir)
+    )
+    for part in parts:
         yield replace(part, scope=None, wider=(), routine=False) if left_project and not part.writes else part
     if not all(_is_understood(name, value) for name, value in call.arguments.items()):
         yield unclear(call, "shell")
@@ -77,7 +85,7 @@ def _is_understood(name: str, value: Any) -> bool:
     if name in _BESIDE_A_COMMAND or not value or isinstance(value, int):
         return True
     if name == "shell":
-        return bool(_SHELL.fullmatch(str(value)))
+        return bool(_SHELL.fullmatch(str(value)) or _POWERSHELL.fullmatch(str(value)))
     if name == "host":
         return value in ("sandbox", "gateway", "auto")
     return (name == "env" and isinstance(value, Mapping)) or (name == "args" and bool(texts(value)))

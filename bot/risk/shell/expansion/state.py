@@ -25,6 +25,7 @@ class State:
     prefix: str = ""  # the wrapper's words, for commands that run elsewhere
     remote: bool = False
     wrapped: bool = False  # under a wrapper that may install or start things, so that nothing is a mere read
+    routine: bool = True  # no wrapper or variable has taken the command out of everyday work
 
     @classmethod
     def at(cls, workdir: WorkingDir) -> "State":
@@ -36,30 +37,30 @@ class State:
     def workdir(self) -> WorkingDir:
         return self.folders[0]
 
-    def workdirs(self) -> tuple[WorkingDir, ...]:
-        if self.folders[0] is self.start:
-            return self.folders + self.left
-        return tuple(dict.fromkeys((*self.folders, *self.left, self.start)))
-
     def is_plain(self) -> bool:
-        """Whether a command runs in the project, and not remotely or with variables that swap its code."""
-        here = self.workdir
-        inside = not here.cwd or is_inside(here.cwd, here)
-        return inside and not self.remote and self.via is not None and "=" not in self.via
+        """Whether a command surely runs in the project, and with nothing that swaps its code."""
+        return self.routine and all(not here.cwd or is_inside(here.cwd, here) for here in self.folders)
 
     def fork(self) -> "State":
         spend(5 + len(self.variables) // 50)
         return replace(self, variables=dict(self.variables))
 
-    def through(self, wrapper: str | None, *, wrapped: bool = False) -> "State":
+    def through(self, wrapper: str | None, *, wrapped: bool = False, routine: bool = False) -> "State":
         via = None if wrapper is None or self.via is None else f"{self.via} {wrapper}".strip()
         via = None if via and len(via) > MAX_GRANT_LENGTH else via
-        return replace(self.fork(), via=via, wrapped=self.wrapped or wrapped)
+        return replace(
+            self.fork(), via=via, wrapped=self.wrapped or wrapped, routine=self.routine and routine
+        )
 
     def elsewhere(self, wrapper: str | None, prefix: str) -> "State":
         via = self.through(wrapper).via
         return replace(
-            State.at(_ELSEWHERE), via=via, prefix=f"{self.prefix}{prefix} ", remote=True, wrapped=True
+            State.at(_ELSEWHERE),
+            via=via,
+            prefix=f"{self.prefix}{prefix} ",
+            remote=True,
+            wrapped=True,
+            routine=False,
         )
 
     def enter(self, folder: str) -> None:
@@ -67,9 +68,7 @@ class State:
         self.left = self._few((*self.folders, *self.left))
         entered = (normalise(folder, workdir) for workdir in self.folders)
         # A path that only grows would make time quadratic.
-        self.folders = self._few(
-            tuple(WorkingDir(f if len(f) < 1024 else "$PWD", self.start.project) for f in entered)
-        )
+        self.folders = self._few(tuple(self.start.at(f if len(f) < 1024 else "$PWD") for f in entered))
 
     def go_back(self) -> None:
         self.folders = self._few(self.left + self.folders)
@@ -82,4 +81,4 @@ class State:
         workdirs = tuple(dict.fromkeys(workdirs))
         if len(workdirs) <= _MAX_FOLDERS:
             return workdirs
-        return (*workdirs[: _MAX_FOLDERS - 1], WorkingDir("$PWD", self.start.project))
+        return (*workdirs[: _MAX_FOLDERS - 1], self.start.at("$PWD"))

@@ -9,13 +9,21 @@ from bot.risk.budget import spend
 # secret: from a variable named like one.  foreign: downloaded or decoded.
 # settings: a dump of them.
 # computed: a program's output.  crafted: cut and joined from text in the command itself.
-Taint = Literal["secret", "foreign", "computed", "crafted", "settings"]
+# arbitrary: may be any text, as a file's content may.  splits: unquoted, so it may become several words.
+Taint = Literal["secret", "foreign", "computed", "crafted", "settings", "arbitrary", "splits"]
 Taints = frozenset[Taint]
 CLEAN: Taints = frozenset()
 
 _SECRET_VARIABLE = re.compile(
     r"TOKEN(?!S|IZER)|SECRET|PASSW(?:OR)?D|PASSPHRASE|CREDENTIAL|API_?KEY|PRIVATE|MNEMONIC|COOKIE|_PWD$|WEBHOOK"
     r"|_KEY(?:_|$)|(?:^|_)(?:PASS|PAT|DSN|JWT|AUTH)$|(?:DATABASE|DB|REDIS|MONGO(?:DB)?|POSTGRES|AMQP)_UR[LI]",
+    re.I,
+)
+# TOKEN_COUNT, SORT_KEY and PRIVATE_IP only look like secrets.
+_ABOUT_A_SECRET = re.compile(
+    r"_(?:COUNT|LIMIT|USAGE|BUDGET|SIZE|LENGTH|TTL|EXPIRY|TYPE|NAME|PATH|FILE|DIR|IPS?|SUBNETS?|ENABLED|DOMAIN)$"
+    r"|^(?:MAX|MIN|NUM|HAS|USE|IS)_|(?:^|_)(?:SORT|CACHE|PRIMARY|FOREIGN|PARTITION|PUBLIC|ISSUE|PROJECT)_KEY$"
+    r"|^GO(?:NO\w+|PRIVATE)$",
     re.I,
 )
 
@@ -30,6 +38,10 @@ class Unknown(str):
         word = super().__new__(cls, text)
         word.taints = taints
         return word
+
+    @property
+    def may_be_flag(self) -> bool:
+        return self[:1] == "$" or "splits" in self.taints
 
 
 def taints_of(word: str) -> Taints:
@@ -48,7 +60,7 @@ def joined(words: list[str], separator: str = " ") -> str:
 
 
 def is_secret_variable(name: str) -> bool:
-    return _SECRET_VARIABLE.search(name) is not None
+    return _SECRET_VARIABLE.search(name) is not None and not _ABOUT_A_SECRET.search(name)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,14 +71,27 @@ class Stream:
     taints: Taints = CLEAN
     paths: tuple[str, ...] = ()  # when it lists files: globs that stand for them
     file: str | None = None  # when it is redirected from a file
+    names: bool = False  # it holds only names or numbers, and so no flag
+
+    def word_taints(self) -> Taints:
+        """Those of a word that is taken from it."""
+        return self.taints | ({"computed"} if self.names else {"computed", "arbitrary"})
+
+    def filtered(self) -> "Stream":
+        """Some of its lines."""
+        taints: Taints = self.taints | {"crafted"} if type(self.text) is str else self.taints
+        return Stream(None, taints, self.paths, names=self.names)
 
     def items(self) -> list[str]:
         """The words that `xargs` or `read` would take from it."""
         if self.text is not None:
             spend(len(self.text) // 4)
             return [part_of(self.text, word) for word in self.text.split()]
-        return list(self.paths) or [Unknown("$INPUT", self.taints | {"computed"})]
+        if self.names and self.paths:
+            return list(self.paths)
+        return [Unknown(path, self.word_taints() | {"splits"}) for path in self.paths or ["$INPUT"]]
 
 
 OUTPUT = Stream()
+NAMES = Stream(names=True)
 FOREIGN = Stream(taints=frozenset({"foreign"}))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 
-from bot.risk.budget import spend
+from bot.risk.budget import spend, spend_characters
 from bot.risk.shell.expansion.values import (
     CLEAN,
     Stream,
@@ -51,10 +51,8 @@ def assign(variables: Variables, name: str, values: Sequence[str], *, certain: b
 class Expander:
     """Expands the words of one command. Each substitution is judged once, by `run`."""
 
-    def __init__(
-        self, variables: Variables, run: Callable[[Substitution], Stream], spend: Callable[[int], None]
-    ) -> None:
-        self._variables, self._run, self._spend = variables, run, spend
+    def __init__(self, variables: Variables, run: Callable[[Substitution], Stream]) -> None:
+        self._variables, self._run = variables, run
         self._values: dict[str, Sequence[str]] = {}
         self._chosen: dict[str, str] = {}
 
@@ -65,7 +63,6 @@ class Expander:
                 if not isinstance(piece, str) and piece.source not in self._values:
                     self._values[piece.source] = self._possible(piece)
         for chosen in product(*self._values.values()):
-            self._spend(len(words) + len(chosen))
             spend(len(words) + len(chosen))
             self._chosen = dict(zip(self._values, chosen, strict=True))
             yield
@@ -75,7 +72,7 @@ class Expander:
         if isinstance(word, str):
             return word
         pieces = [piece if isinstance(piece, str) else self._chosen[piece.source] for piece in word.pieces]
-        self._spend(sum(map(len, pieces)))
+        spend_characters(sum(map(len, pieces)))
         return pieces[0] if len(pieces) == 1 else joined(pieces, "")
 
     def fields(self, word: Word) -> list[str]:
@@ -84,9 +81,13 @@ class Expander:
         fields: list[list[str]] = [[]]
         for piece in word.pieces:
             value = piece if isinstance(piece, str) else self._chosen[piece.source]
-            self._spend(len(value))
-            if isinstance(piece, str) or piece.quoted or isinstance(value, Unknown):
+            spend_characters(len(value))
+            if isinstance(piece, str) or piece.quoted:
                 fields[-1].append(value)
+                continue
+            if isinstance(value, Unknown):
+                splits = "arbitrary" in value.taints
+                fields[-1].append(Unknown(value, value.taints | {"splits"}) if splits else value)
                 continue
             spend(len(value) // 2)
             first, *others = _SPACES.split(value)
@@ -101,7 +102,7 @@ class Expander:
             text = waiting.pop()
             if braces := _BRACES.search(text):
                 choices = braces[1].split(",") if braces[1] else [f"[{braces[2]}-{braces[3]}]"]
-                self._spend(len(text) * len(choices))
+                spend_characters(len(text) * len(choices))
                 waiting += [text[: braces.start()] + one + text[braces.end() :] for one in reversed(choices)]
             else:
                 done.append(part_of(word, text))
@@ -111,7 +112,7 @@ class Expander:
         if isinstance(piece, Substitution):
             return self._output(piece)
         spend(10)
-        inner = Expander(self._variables, self._run, self._spend)
+        inner = Expander(self._variables, self._run)
         operands = [inner.text(piece.operand) for _ in inner.cases([piece.operand])]
         known = self._variables.get(piece.name)
         values = known or (inherited(piece.name, piece.source),)
@@ -138,9 +139,9 @@ class Expander:
 
     def _output(self, piece: Substitution) -> Sequence[str]:
         output = self._run(piece)
-        taints: Taints = output.taints | {"computed"}
+        taints = output.word_taints()
         if piece.as_file:
-            file = ListedFile(piece.source, taints - {"crafted"})
+            file = ListedFile(piece.source, taints - {"crafted", "arbitrary"})
             file.content = output
             return (file,)
         if output.text is not None:

@@ -8,7 +8,6 @@ from bot.risk.shell import effects as does
 from bot.risk.shell.command import Command, quoted
 from bot.risk.shell.expansion.values import Unknown, joined, part_of
 from bot.risk.shell.options import Options, flags
-from bot.risk.shell.rules import Programs, Rules
 
 _RUN_VALUED = flags(
     """-e --env --env-file -v --volume --mount -p --publish -w --workdir -u --user --name --network --net -h
@@ -29,7 +28,7 @@ def run_inside(command: Command, target: Sequence[str], words: Sequence[str]) ->
     command.run(words, command.state.elsewhere(wrapper if settled else None, wrapper))
 
 
-def _exec(command: Command) -> None:
+def exec_(command: Command) -> None:
     options = Options(command.args, _RUN_VALUED, stop=0)
     if options.has("--privileged"):
         command.note(does.ESCAPES, "--privileged")
@@ -37,12 +36,12 @@ def _exec(command: Command) -> None:
     run_inside(command, options.operands[:1], words or ["sh"])
 
 
-def _on_device(command: Command) -> None:
+def on_device(command: Command) -> None:
     words = Options(command.args, stop=0).operands
     run_inside(command, [], ["sh", "-c", joined(words)] if words else ["sh"])
 
 
-def _run(command: Command) -> None:
+def run(command: Command) -> None:
     options = Options(command.args, _RUN_VALUED, stop=0)
     shares = options.values("--pid", "--userns", "--ipc") + options.values("--security-opt")
     if options.has("--privileged", "--cap-add", "--device") or any(
@@ -73,6 +72,9 @@ def _run(command: Command) -> None:
         run_inside(command, image, words)
     else:
         command.narrow(*command.name.split()[1:], *image)
+        command.action = None
+        if options.has("-i", "--interactive") and not options.has("-d", "--detach") and not command.stdin:
+            command.note(does.OPEN_SHELL, command.name)
         command.note(does.CONTAINERS)
 
 
@@ -84,75 +86,3 @@ def copy_across(command: Command) -> None:
         command.note(does.CONTAINERS if "docker" in command.name else does.UPLOADS, target)
     else:
         command.write(target)
-
-
-_COMPOSE = Rules(
-    (
-        does.READS,
-        "ps|logs|ls|top|images|version|port|events|stats,"
-        " config|convert -q|--quiet|--services|--volumes|--profiles|--images|--no-interpolate",
-    ),
-    (does.MAY_REVEAL, "config|convert"),  # with the values of `.env` filled in
-    (_exec, "exec"),
-    (_run, "run"),
-    (copy_across, "cp"),
-    (does.REMOVES_CONTAINERS, "down -v|--volumes|--rmi, rm"),
-    (does.SERVICES, "down|stop|kill|restart|pause|scale, up -f|--file=*prod*"),
-    (does.PUBLISHES, "push|publish, build --push"),
-    otherwise=does.CONTAINERS,
-    valued="-f --file -p --project-name --profile --env-file --project-directory",
-    writes="-o --output",
-    helps=True,
-)
-
-PROGRAMS: Programs = {
-    "docker podman nerdctl finch buildah crictl": Rules(
-        (does.REVEALS, "secret inspect --showsecret"),
-        (does.DESCRIBES, "inspect, container|image|service|config|pod inspect"),
-        (
-            does.READS,
-            "ps|images|logs|info|version|stats|top|port|diff|history|events|search|pods,"
-            " $ -v,container|image|volume|network|context|node|service|stack|system|buildx|manifest|plugin"
-            "|secret|config|pod|builder|machine ls|list|ps|inspect|logs|df|info|history|top|stats|show"
-            "|services|version|events|du|port|diff",
-        ),
-        (_COMPOSE, "compose"),
-        (_exec, "exec, container exec"),
-        (_run, "run|create, container run|create"),
-        (copy_across, "cp, container cp"),
-        (does.REMOVES_CONTAINERS, "rm|rmi|rmp, * rm|remove|prune|reset"),
-        (
-            does.SERVICES,
-            "stop|kill|restart|pause|update, container|pod|machine stop|kill|restart|pause|update",
-        ),
-        (does.INFRASTRUCTURE, "swarm|stack|service|node|plugin, network disconnect, -H|--host|--context"),
-        (does.PUBLISHES, "push, image|manifest push, --push"),
-        (does.SETS_SECRET, "login|logout|secret"),
-        otherwise=does.CONTAINERS,
-        valued="--format --filter -t --tag --build-arg --target --platform --config -l --log-level",
-        changes_executed_code="-H --host --context",
-        writes="-o --output",
-        helps=True,
-    ),
-    "docker-compose podman-compose": _COMPOSE,
-    "adb": Rules(
-        (does.READS, "devices|version|help|get-state|get-serialno, logcat !-c|--clear|-f|--file"),
-        (_on_device, "shell|exec-out"),
-        (does.SYSTEM, "root|remount|reboot|uninstall|sideload|disable-verity"),
-        valued="-s -t -H -P",
-    ),
-    "skopeo crane oras regctl cosign": Rules(
-        (does.READS, "inspect|list-tags|ls|manifest|digest|config|verify|version"), otherwise=does.PUBLISHES
-    ),
-    "vagrant virsh multipass lxc incus vboxmanage colima limactl minikube kind k3d qm pct": Rules(
-        (does.READS, "status|list|ls|info|version|global-status|dominfo|showvminfo|get|ip|logs, * list|ls"),
-        (
-            does.DESTROYS,
-            "destroy|delete|undefine|purge|unregistervm|vol-delete|rm, * delete|remove",
-        ),
-        (does.SERVICES, "halt|stop|shutdown|reboot|restart|reset|controlvm|suspend"),
-        (_exec, "exec"),
-        otherwise=does.CONTAINERS,
-        runs="-c --command",
-    ),
-}

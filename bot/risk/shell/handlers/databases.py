@@ -4,12 +4,14 @@ import re
 from dataclasses import dataclass
 
 from bot.risk.budget import COMMAND, spend
+from bot.risk.model import Risk
 from bot.risk.shell import effects as does
-from bot.risk.shell.command import Command
+from bot.risk.shell.command import Command, quoted
 from bot.risk.shell.expansion.values import Stream, Unknown, part_of, taints_of
-from bot.risk.shell.options import Options, flags
-from bot.risk.shell.rules import Programs, Rules
+from bot.risk.shell.options import flags
+from bot.risk.shell.rules import table
 from bot.risk.sql import assess_sql
+from bot.risk.sql.targets import sql_scopes
 
 _META = re.compile(r"^[ \t]*+([\\.][a-zA-Z!?]\w*+)\+?([^\n]*)", re.M)
 _META_READS = re.compile(
@@ -49,26 +51,20 @@ class Client:
     """`code` and `files` list the flags that give SQL. With `skip`, so do the operands after that many."""
 
     dialect: str | None
-    code: str
+    code: str = ""
     files: str = ""
-    valued: str = ""
-    writes: str = ""
     skip: int | None = None
-    clusters: bool = True
 
     def __call__(self, command: Command) -> None:
-        valued = flags(f"{self.code} {self.files} {self.valued} {self.writes}")
-        args = [arg for arg in command.args if not (self.dialect == "mysql" and arg.startswith("-p"))]
-        options = Options(args, valued, clusters=self.clusters)
+        options = command.options()
         statements = options.values(*self.code.split())
         if self.skip is not None:
             statements += options.operands[self.skip :]
             for path in options.operands[: self.skip]:
                 command.read(path)
-        for path in options.values(*self.writes.split()):
-            command.write(path)
         files = [path for path in options.values(*self.files.split()) if path != "-"]
         for path in files:
+            command.read(path)
             content = command.content(path)
             if content and content.text is not None:
                 statements.append(content.text)
@@ -79,7 +75,9 @@ class Client:
         for sql in statements:
             self._statement(command, sql)
         lists = self.dialect == "postgres" and options.exactly("-l", "--list", "-V")
-        if options.has("--pager") or not (statements or files or command.stdin or lists):
+        if not (statements or files or command.stdin or lists or options.exactly("-version", "-V")):
+            command.note(does.OPEN_SHELL, command.name)
+        elif options.has("--pager"):
             command.note(does.USES_DATABASE, grantable=False)
 
     def _statement(self, command: Command, sql: str) -> None:
@@ -96,11 +94,18 @@ class Client:
             elif not _META_READS.fullmatch(name) or "\\" in rest:
                 command.note(does.USES_DATABASE, name, grantable=False)
         if plain := _META.sub("", sql).strip().removesuffix("\\G"):
-            command.add(assess_sql(plain, self.dialect))
+            part = assess_sql(plain, self.dialect)
+            # A grant names what is done to which table.
+            for scope in (sql_scopes(plain) if part.risk is Risk.MEDIUM else ()) or [None]:
+                limited = command.given(())
+                limited.action = scope.name if scope else quoted(plain[:200])
+                if not scope and len(plain) > 200:
+                    limited.grant = None
+                limited.add(part)
 
 
-def _mongo(command: Command) -> None:
-    options = Options(command.args, flags("--eval --host --port -u -p --username --password -f --file"))
+def mongo(command: Command) -> None:
+    options = command.options()
     codes = options.values("--eval") or _input(command)
     for code in codes:
         spend(len(code))
@@ -111,88 +116,16 @@ def _mongo(command: Command) -> None:
             command.note(does.CHANGES_DATABASE, found[0])
         elif not calls <= _MONGO_READS or taints_of(code) or re.search(r"\$merge|`|[\])]\s*\(|=[^=>]", code):
             command.note(does.USES_DATABASE, grantable=False)
-    if not codes or options.has("-f", "--file") or any(word.endswith(".js") for word in options.operands):
+    scripted = options.has("-f", "--file") or any(word.endswith(".js") for word in options.operands)
+    if options.has("--shell") or not (codes or scripted or command.stdin):
+        command.note(does.OPEN_SHELL, command.name)
+    elif scripted or not codes:
         command.note(does.USES_DATABASE, grantable=False)
 
 
-_REDIS = Rules(
-    (does.REVEALS, "config get ~*pass*|*auth*"),
-    (
-        does.READS,
-        "ping|info|dbsize|get|mget|keys|scan|type|ttl|pttl|exists|strlen|hget|hgetall|hmget|hkeys|hvals"
-        "|hlen|hexists|hscan|llen|lrange|lindex|smembers|scard|sismember|sscan|zrange*|zrevrange*|zcard"
-        "|zscore|zcount|zscan|xlen|xrange|xrevrange|xinfo|xpending|time|role|lastsave|monitor|object|select"
-        "|echo|pubsub, config|slowlog get,client list|info, memory usage|stats|doctor,"
-        " cluster info|nodes|slots, $ --scan|--bigkeys|--stat|--latency",
-    ),
-    (
-        does.CHANGES_DATABASE,
-        "flushall|flushdb|del|unlink|shutdown|config|debug|slaveof|replicaof|eval*|script|module|acl"
-        "|cluster|swapdb|migrate|failover|ltrim|xtrim, client kill, --eval|--pipe|--cluster",
-    ),
-    otherwise=does.USES_DATABASE,
-    valued="-h -p -a -n -u -s -r -i --user --pass --pattern --cacert --cert --key",
-)
-
-
-def _redis(command: Command) -> None:
+def redis(command: Command) -> None:
     args = [part_of(arg, arg if arg[:1] == "-" else arg.lower()) for arg in command.args]
     piped = command.stdin and command.stdin.text
     for line in dict.fromkeys(piped.lower().splitlines()) if piped else [""]:
         spend(COMMAND)
-        _REDIS(command.given([*args[:64], *line.split()]))
-
-
-def _dumper(writes: str) -> Rules:
-    return Rules(otherwise=does.USES_DATABASE, writes=writes, valued="-h -p -U -d -u -F -t -n")
-
-
-PROGRAMS: Programs = {
-    "psql pgcli": Client(
-        "postgres", "-c --command", "-f --file", "-h -p -U -d -v -P -F -R", "-o --output -L --log-file"
-    ),
-    "mysql mariadb mycli": Client("mysql", "-e --execute --init-command", "", "-h -P -u -D -S", "--tee"),
-    "sqlite3 sqlite litecli": Client(
-        "sqlite", "-cmd", "-init", "-separator -nullvalue", skip=1, clusters=False
-    ),
-    "duckdb": Client("duckdb", "-c -s -cmd", "-init -f", skip=1, clusters=False),
-    "clickhouse-client clickhouse": Client("clickhouse", "-q --query", "--queries-file", "-h -u -d"),
-    "sqlcmd": Client("tsql", "-Q -q", "-i", "-S -U -P -d", "-o"),
-    "snowsql snow": Client("snowflake", "-q --query", "-f --filename", "-a -u -d"),
-    "cqlsh trino presto beeline hive spark-sql cockroach usql sqlplus cypher-shell influx": Client(
-        None, "-e --execute -execute", "-f --file", "-u -p", clusters=False
-    ),
-    "bq": Rules(
-        (
-            Client("bigquery", "", valued="--format --project_id --location -n", skip=0),
-            "query !--replace|--destination_table",
-        ),
-        (does.READS, "ls|show|head|version"),
-        otherwise=does.CHANGES_DATABASE,
-    ),
-    "mongosh mongo": _mongo,
-    "redis-cli valkey-cli keydb-cli": _redis,
-    "pg_isready pg_lsclusters mysqlshow mongostat mongotop": does.READS,
-    "pg_dump pg_dumpall": _dumper("-f --file"),
-    "mysqldump mariadb-dump": _dumper("-r --result-file"),
-    "mongodump mongoexport": _dumper("-o --out"),
-    "createdb vacuumdb reindexdb pgbench": does.USES_DATABASE,
-    "dropdb pg_resetwal pg_upgrade mongorestore mysqlimport": does.CHANGES_DATABASE,
-    "createuser dropuser": does.ACCOUNTS,
-    "pg_restore": Rules((does.READS, "-l|--list !-d|-f"), otherwise=does.CHANGES_DATABASE, valued="-d -h -U"),
-    "mongoimport": Rules((does.CHANGES_DATABASE, "--drop"), otherwise=does.USES_DATABASE),
-    "mysqladmin mariadb-admin nodetool rabbitmqctl rabbitmqadmin": Rules(
-        (
-            does.READS,
-            "status|ping|version|processlist|variables|extended-status|info|ring|list_*|cluster_status $,"
-            " list*",
-        ),
-        otherwise=does.CHANGES_DATABASE,
-        valued="-h -u -P",
-    ),
-    "kafka-topics kafka-topics.sh kafka-consumer-groups kafka-consumer-groups.sh kafka-configs"
-    " kafka-configs.sh kafka-delete-records kafka-delete-records.sh": Rules(
-        (does.READS, "--list|--describe !--delete|--alter|--execute|--create"), otherwise=does.INFRASTRUCTURE
-    ),
-    "celery": Rules((does.CHANGES_DATABASE, "~purge")),
-}
+        table("redis/commands")(command.given([*args[:64], *line.split()]))

@@ -7,13 +7,11 @@ from bot.risk import filenames, paths
 from bot.risk.model import Risk
 from bot.risk.shell import effects as does
 from bot.risk.shell.command import Command
-from bot.risk.shell.expansion.values import part_of
+from bot.risk.shell.expansion.values import part_of, taints_of
+from bot.risk.shell.handlers import operands as usual
 from bot.risk.shell.handlers.searchers import read_widely
-from bot.risk.shell.operands import write_operands
 from bot.risk.shell.options import Options, flags
-from bot.risk.shell.rules import Programs, Rules
 
-_COPY_VALUED = flags("-t --target-directory -S --suffix -m --mode -o --owner -g --group")
 _TEMPLATE = re.compile(r"\.(?:example|sample|template|dist)$")
 _OPENS_UP = re.compile(
     r"[2-7][0-7]{3}$|[0-7]?[0-7]{2}[2367]$|.*[+=][rwxXt]*s|(?:.*,)?[ug]*[ao][ugo]*[+=][rx]*w"
@@ -21,7 +19,7 @@ _OPENS_UP = re.compile(
 _MODE_FLAG = re.compile(r"-[rwxXst]+")
 
 
-def _remove(command: Command) -> None:
+def remove(command: Command) -> None:
     options = Options(command.args)
     recursive = options.has("-r", "-R", "--recursive") or command.name in ("rimraf", "trash")
     for path in options.operands:
@@ -59,11 +57,11 @@ def _full(command: Command, path: str) -> str:
     return paths.normalise(path, command.state.workdir)
 
 
-def _copy(command: Command) -> None:
-    options = Options(command.args, _COPY_VALUED)
+def copy_files(command: Command) -> None:
+    options = command.options()
     sources = options.operands
     if command.name == "install" and options.has("-d"):
-        return write_operands(command, options)
+        return usual.write(command, options)
     named = options.values("-t", "--target-directory")
     target = f"{named[0]}/" if named else sources.pop() if len(sources) > 1 else "."
     if not sources:
@@ -88,17 +86,17 @@ def _copy(command: Command) -> None:
     return None
 
 
-def _split(command: Command, options: Options) -> None:
+def split(command: Command, options: Options) -> None:
     copy(command, options.operands[:1], "".join(options.operands[1:2]) or "x", recursive=False)
 
 
-def _tee(command: Command) -> None:
+def tee(command: Command) -> None:
     for path in Options(command.args).operands:
-        command.save(path, command.stdin)
+        command.save(path, command.stdin, edits=True)
     command.output = command.stdin
 
 
-def _chmod(command: Command) -> None:
+def chmod(command: Command) -> None:
     options = Options(
         [arg.replace("-", "a-", 1) if _MODE_FLAG.fullmatch(arg) else arg for arg in command.args]
     )
@@ -115,15 +113,17 @@ def _chmod(command: Command) -> None:
         command.note(does.WORKS, grantable=False)
 
 
-def _truncate(command: Command) -> None:
+def truncate(command: Command) -> None:
     options = Options(command.args, flags("-s --size -r --reference"))
     for path in options.operands:
         command.write(path, deletes=True, recursive=not filenames.is_disposable(path))
     command.note(does.WORKS)
 
 
-def _dd(command: Command) -> None:
+def dd(command: Command) -> None:
     settings = {arg[:2]: part_of(arg, arg[3:]) for arg in command.args if arg[2:3] == "="}
+    if any("arbitrary" in taints_of(arg) for arg in command.args):  # it may turn out to be `of=`
+        command.note(does.UNSETTLED, grantable=False)
     if "if" in settings:
         command.read(settings["if"])
         if re.match(r"/dev/(?!zero|null|u?random|stdin)", settings["if"]):
@@ -135,49 +135,23 @@ def _dd(command: Command) -> None:
         )
 
 
-def _writer(valued: str = "", writes: str = "") -> Rules:
-    def judge(command: Command, options: Options) -> None:
-        write_operands(command, options)
-        if not options.operands:
-            command.note(does.WORKS)
-
-    return Rules(otherwise=does.READS, valued=valued, writes=writes, files=judge)
+def written(command: Command, options: Options) -> None:
+    usual.write(command, options)
+    if not options.operands:
+        command.note(does.WORKS)
 
 
-def _edit(command: Command, options: Options) -> None:
+def edit(command: Command, options: Options) -> None:
     for code in options.values("-c", "--cmd", "--eval") + [
         word for word in options.operands if word[:1] == "+"
     ]:
         command.note(does.RUNS_CODE, grantable=False)
         command.script(code.partition("!")[2])
-    write_operands(command, options)
+    usual.write(command, options)
 
 
-def _replace(command: Command, options: Options) -> None:
+def replace(command: Command, options: Options) -> None:
     for path in options.operands[2 if command.name == "sd" else 1 :]:
         command.write(path)
     if command.name != "sd":  # rename's first operand is Perl code
         command.note(does.RUNS_CODE, grantable=False)
-
-
-PROGRAMS: Programs = {
-    "rm unlink rimraf trash trash-put": _remove,
-    "shred srm wipe trash-empty": does.DELETES,
-    "cp mv ln link install ditto": _copy,
-    "tee sponge": _tee,
-    "chmod chown chgrp": _chmod,
-    "truncate": _truncate,
-    "dd": _dd,
-    "mkdir rmdir mkfifo dos2unix unix2dos strip": _writer("-m --mode"),
-    "touch fallocate": _writer("-d --date -t -r --reference -l"),
-    "sd rename": Rules(otherwise=does.READS, files=_replace),
-    "vi vim nvim view ex ed nano emacs micro hx": Rules(valued="-c --cmd --eval -u", files=_edit),
-    "patch": Rules(
-        valued="-p -F", reads="-i --input", writes="-o --output -d --directory", files=write_operands
-    ),
-    "split csplit": Rules(
-        runs="--filter",
-        valued="-l -b -n -a",
-        files=_split,
-    ),
-}

@@ -7,10 +7,8 @@ from bot.risk.shell import effects as does
 from bot.risk.shell.command import Command
 from bot.risk.shell.expansion.values import Unknown, taints_of
 from bot.risk.shell.handlers.inline import judge_code
-from bot.risk.shell.options import Options, flags
-from bot.risk.shell.rules import Programs
+from bot.risk.shell.unknown import check_flags
 
-_SED_VALUED = flags("-e --expression -f --file -l")
 _ADDRESS = r"(?:[\d$~+]++|/(?:[^/\\\n]|\\.)*+/[IM]*|\\(?P<{0}>[^\\\n])(?:(?!(?P={0}))[^\\\n]|\\.)*+(?P={0}))"
 _SED_COMMAND = re.compile(
     rf"""[\s;{{}}]*+(?:{_ADDRESS.format("a")}(?:\ *,\ *{_ADDRESS.format("b")})?)?[\ !]*+
@@ -22,17 +20,18 @@ _SED_COMMAND = re.compile(
     )""",
     re.X | re.S,
 )
-_AWK_VALUED = flags("-F -v -f --file -e --source -i --include -l --load -E --field-separator --assign")
+_ONLY_PRINTS = re.compile(r"[\d,$]+[pdq]")
 _AWK_LITERAL = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|(?:(?<=[(,~!{;&|\n])|^)\s?\s?/(?:[^/\\\n"]|\\.){0,200}+/')
 _AWK_ACTS = re.compile(r"system|getline|ENVIRON|ARGV|@|(?<!\|)\|(?!\|)")
 _AWK_PRINT = re.compile(r"\bprintf?\b([^;}\n]*)")
 _PARENTHESES = re.compile(r"\([^()]*\)")
 
 
-def _sed(command: Command) -> None:
+def sed(command: Command) -> None:
     args = [arg for arg in command.args if arg]  # BSD's `-i ''`
     in_place = [arg for arg in args if re.match(r"-[nErsuz]*[iI]|--i", arg)]
-    options = Options([arg for arg in args if arg not in in_place[:1]], _SED_VALUED)
+    options = command.flags.parse([arg for arg in args if arg not in in_place[:1]])
+    check_flags(command, options)
     scripts, files = options.values("-e", "--expression"), options.operands
     if options.has("-f", "--file"):
         command.note(does.RUNS_SCRIPT, grantable=False)
@@ -48,6 +47,8 @@ def _sed(command: Command) -> None:
             command.write(path)
         else:
             command.read(path)
+    if not files and command.stdin and _ONLY_PRINTS.fullmatch("".join(scripts)):
+        command.output = command.stdin.filtered()
     if in_place and not files:
         command.note(does.UNSETTLED, grantable=False)
 
@@ -71,8 +72,9 @@ def _sed_script(command: Command, script: str) -> None:
     return None
 
 
-def _awk(command: Command) -> None:
-    options = Options(command.args, _AWK_VALUED, stop=0)
+def awk(command: Command) -> None:
+    options = command.options(stop=0)
+    check_flags(command, options)
     programs, files = options.values("-e", "--source"), options.operands
     in_place = options.values("-i", "--include") == ["inplace"]
     if options.has("-f", "--file", "-E", "-l", "--load", "-o", "-p", "-d") or (
@@ -89,6 +91,3 @@ def _awk(command: Command) -> None:
             judge_code(command, program)
     for path in files:
         (Command.write if in_place else Command.read)(command, path)
-
-
-PROGRAMS: Programs = {"sed": _sed, "awk gawk mawk nawk": _awk}

@@ -1,24 +1,28 @@
 """Programs that list files and run a command on each."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from bot.risk.shell import effects as does
 from bot.risk.shell.command import Command, quoted
 from bot.risk.shell.expansion.values import OUTPUT, Stream, Unknown, joined, taints_of
-from bot.risk.shell.options import Options, flags
+from bot.risk.shell.options import flags
 from bot.risk.shell.parsing.syntax import Unreadable
-from bot.risk.shell.rules import Programs
+from bot.risk.shell.secrets import check_path
+from bot.risk.shell.unknown import check_flags, check_own_flags, check_words, note_undeclared
 
 _NAMES = flags("-name -iname -path -ipath -wholename")
 _RUNS = flags("-exec -execdir -ok -okdir")
 _WRITES = flags("-fprint -fprint0 -fprintf -fls")
 _FD_RUNS = flags("-x --exec -X --exec-batch")
-_FD_VALUED = flags(
-    "-e --extension -t --type -E --exclude -d --max-depth -S --size --changed-within --search-path"
+# The tests and options of GNU's and BSD's find that only pick or print files.
+_TESTS_WITH_VALUE = re.compile(
+    r"-(?:i?(?:l?name|path|wholename|regex)|x?type|(?:min|max)depth|[acmB](?:min|time|newer)|newer\w{0,2}|size"
+    r"|perm|user|group|uid|gid|links|inum|samefile|fstype|regextype|printf|used|flags)"
 )
-_XARGS_VALUED = flags(
-    "-I -J -n -P -L -d -s -E -a -j -S --max-args --max-procs --delimiter --arg-file --max-lines --jobs"
-    " --sshlogin"
+_TESTS = flags(
+    """-print -print0 -ls -prune -quit -not -and -a -true -false -empty -readable -writable -executable -depth
+    -xdev -mount -follow -daystart -noleaf -nouser -nogroup -ignore_readdir_race"""
 )
 _MAX_ITEMS = 64
 
@@ -52,11 +56,11 @@ def _filled(word: str, placeholder: str, item: str) -> str:
     return Unknown(text, taints_of(item) | taints_of(word)) if isinstance(item, Unknown) else text
 
 
-def _find(command: Command) -> None:
+def find(command: Command) -> None:
     args = [arg for arg in command.args if arg not in ("-H", "-L", "-P", "-E", "-x", "-s")]
     start = next((at for at, arg in enumerate(args) if arg[:1] in "-(!"), len(args))
-    if any(root.startswith("$(") and root.endswith(")") for root in args[:start]):  # it may yield an action
-        command.note(does.UNSETTLED, grantable=False)
+    check_words(command, args)
+    command.flags_checked = True
     names: list[str] = []
     actions: list[list[str]] = []
     words, narrowed, deletes = iter(args[start:]), False, False
@@ -77,8 +81,11 @@ def _find(command: Command) -> None:
             actions += [] if word == "-delete" else [_until_end(words)]
         elif word in _WRITES:
             command.write(next(words, ""))
-        elif "computed" in taints_of(word) and not previous.startswith("-"):
-            command.note(does.UNSETTLED, word, grantable=False)
+        elif _TESTS_WITH_VALUE.fullmatch(word):
+            next(words, "")
+        elif word[:1] == "-" and word not in _TESTS:
+            note_undeclared(command, [word])
+            check_path(command, next(words, ""))
         grouped = previous == ")"
         previous = word if word != "(" else previous
     found = _found(args[:start], list(dict.fromkeys(names + ([] if narrowed else ["*"]))))
@@ -86,7 +93,8 @@ def _find(command: Command) -> None:
         command.write(path, deletes=True, recursive=True)
     for action in actions:
         _run_each(command, action, "{}", found if any("{}" in word for word in action) else [])
-    command.output = command.output if actions else Stream(paths=tuple(found))
+    if not actions:
+        command.output = Stream(paths=tuple(found), names="-printf" not in args)
 
 
 def _until_end(words: Iterator[str]) -> list[str]:
@@ -98,12 +106,13 @@ def _until_end(words: Iterator[str]) -> list[str]:
     return action
 
 
-def _fd(command: Command) -> None:
+def fd(command: Command) -> None:
     args = [
         part for arg in command.args for part in (arg.split("=", 1) if arg.startswith("--exec") else [arg])
     ]
     end = next((at for at, arg in enumerate(args) if arg in _FD_RUNS), len(args))
-    options = Options(args[:end], _FD_VALUED)
+    options = command.flags.parse(args[:end])
+    check_flags(command, options)
     if options.has("-x", "-X"):  # in a cluster such as `-Hx`
         command.note(does.OBSCURED, command.name)
     pattern = "".join(options.operands[:1]).strip("^$").replace("\\", "")
@@ -111,21 +120,30 @@ def _fd(command: Command) -> None:
         pattern.rstrip(".") or "*"
     ]
     found = _found(options.operands[1:] + options.values("--search-path"), names)
-    command.output = Stream(paths=tuple(found))
+    command.output = Stream(paths=tuple(found), names=True)
     if action := [word for word in args[end + 1 :] if word != ";"]:
         _run_each(command, action, "{}", found)
 
 
-def _xargs(command: Command) -> None:
-    options = Options(command.args, _XARGS_VALUED, stop=0)
-    for path in options.values("-a", "--arg-file"):
+def xargs(command: Command) -> None:
+    options = command.options(stop=0)
+    check_own_flags(command, options.operands)
+    files = options.values("-a", "--arg-file")
+    for path in files:
         command.read(path)
-    placeholder = next(filter(None, options.values("-I", "-J")), "{}")
-    _run_each(command, options.operands or ["echo"], placeholder, (command.stdin or OUTPUT).items())
+    items = (OUTPUT if files else command.stdin or OUTPUT).items()
+    if options.has("-I", "-J", "-i", "--replace"):  # then a line stays one word
+        placeholder = next(
+            filter(None, options.values("-I", "-J", "-i") + options.flags.get("--replace", [])), "{}"
+        )
+        items = [Unknown(it, it.taints - {"splits"}) if isinstance(it, Unknown) else it for it in items]
+        return _run_each(command, options.operands or ["echo"], placeholder, items)
+    command.stdin = None
+    return command.run([*(options.operands or ["echo"]), *items])
 
 
-def _parallel(command: Command) -> None:
-    options = Options(command.args, _XARGS_VALUED, stop=0)
+def parallel(command: Command) -> None:
+    options = command.options(stop=0)
     words = options.operands
     end = next((at for at, word in enumerate(words) if word.startswith(":::")), len(words))
     items = words[end + 1 :] or (command.stdin or OUTPUT).items()
@@ -133,6 +151,3 @@ def _parallel(command: Command) -> None:
     line = joined(words[:end])
     for item in items:
         command.script(line.replace("{}", quoted(item[:1024])) if "{}" in line else f"{line} {quoted(item)}")
-
-
-PROGRAMS: Programs = {"find": _find, "fd fdfind": _fd, "xargs": _xargs, "parallel": _parallel}

@@ -1,15 +1,16 @@
-"""git, and the other version control systems."""
+"""git."""
 
 import re
 
 from bot.risk.shell import effects as does
 from bot.risk.shell.command import Command, quoted
 from bot.risk.shell.expansion.values import Stream, Unknown, part_of
+from bot.risk.shell.handlers.searchers import judge_search
 from bot.risk.shell.options import Options, flags
-from bot.risk.shell.rules import Programs, Rules, ungrantable
-from bot.risk.shell.settings import describe, names_a_secret
+from bot.risk.shell.rules import apply, table
+from bot.risk.shell.secrets import names_a_secret
+from bot.risk.shell.unknown import check_own_flags
 
-_GLOBAL_VALUED = flags("-C -c --git-dir --work-tree --namespace --config-env")
 _HARMLESS_SETTING = re.compile(
     r"(?:color|user|advice|log|status|column|init\.defaultbranch|commit\.gpgsign|tag\.(?:gpgsign|sort)|safe"
     r"|pull\.(?:rebase|ff)|push\.(?:default|autosetupremote)|fetch\.prune|rebase\.auto\w+|merge\.(?:ff"
@@ -33,9 +34,10 @@ _BRANCH = re.compile(
 )
 
 
-def _git(command: Command) -> None:
-    options = Options(command.args, _GLOBAL_VALUED, stop=0)
+def git(command: Command) -> None:
+    options = command.options(stop=0)
     if options.flags:
+        check_own_flags(command, options.operands)
         command.state = command.state.fork()
         for folder in options.values("-C", "--work-tree"):
             command.state.enter(folder)
@@ -45,7 +47,8 @@ def _git(command: Command) -> None:
             command.note(does.INJECTS, "--exec-path")
     workdir = command.state.workdir
     command.args = options.operands
-    _SUBCOMMANDS(command)
+    table("git/commands")(command)
+    command.flags_checked = True
     if options.operands == ["rev-parse", "--show-toplevel"] and workdir.project:
         command.output = Stream(Unknown(workdir.project))
 
@@ -56,7 +59,7 @@ def _setting(command: Command, setting: str) -> None:
         command.note(does.INJECTS if runs else does.CONFIGURES, setting.partition("=")[0], grantable=False)
 
 
-def _config(command: Command) -> None:
+def config(command: Command) -> None:
     options = Options(command.args, flags("-f --file --type --default"))
     verb = options.operands[:1] in (["get"], ["list"], ["set"])
     words = options.operands[verb:]
@@ -72,15 +75,16 @@ def _config(command: Command) -> None:
     elif words and names_a_secret(words[0].rpartition(".")[2]) and words[0] != "credential":
         command.note(does.REVEALS, words[0])
     else:
-        describe(command)
+        apply(does.DESCRIBES if words and not options.has("--get-regexp") else does.MAY_REVEAL, command)
     for path in options.values("-f", "--file"):
         command.read(path)
 
 
-def _push(command: Command) -> None:
+def push(command: Command) -> None:
     options = Options(command.args, flags("-o --push-option --repo --receive-pack --exec"))
     remote, *refs = options.operands or [""]
     command.narrow("push")
+    command.action = None
     forced = options.has("-f", "--force", "--force-with-lease", "-d", "--delete", "--mirror", "--prune")
     if forced or any(ref.startswith(("+", ":")) for ref in refs):
         command.note(does.FORCES, " ".join(options.operands))
@@ -102,7 +106,7 @@ def _push(command: Command) -> None:
         )
 
 
-def _fetch(command: Command) -> None:
+def fetch(command: Command) -> None:
     options = Options(command.args, flags("--depth -j -s -X --upload-pack -o"))
     remote, *refs = options.operands or [""]
     if (
@@ -115,16 +119,16 @@ def _fetch(command: Command) -> None:
         command.note(does.UPLOADS, remote)
     elif any(":" in ref and ":refs/remotes/" not in ref for ref in refs):
         forced = options.has("-f", "--force") or any(ref[:1] == "+" for ref in refs)
-        command.note(does.REWRITES if forced else does.EDITS_REPOSITORY)
+        command.note(does.REWRITES if forced else does.DOWNLOADS)
     elif command.name.endswith("ls-remote"):
         command.note(does.READS)
     elif ":" in remote or "/" in remote:  # someone else's code, into this checkout
-        command.note(does.EDITS_REPOSITORY, remote, grantable=False)
+        command.note(does.DOWNLOADS, remote, grantable=False)
     else:
         command.note(does.PULLS)
 
 
-def _checkout(command: Command) -> None:
+def checkout(command: Command) -> None:
     options = Options(command.args, flags("-b -B --orphan"))
     names = options.operands
     takes_files = options.flags.get("--") or any(
@@ -139,7 +143,7 @@ def _checkout(command: Command) -> None:
         command.note(does.EDITS_REPOSITORY)
 
 
-def _clone(command: Command) -> None:
+def clone(command: Command) -> None:
     options = Options(
         command.args, flags("-b --branch --depth -c --config -o -u --upload-pack --template -j")
     )
@@ -149,22 +153,27 @@ def _clone(command: Command) -> None:
         _setting(command, setting)
     for folder in options.operands[1:]:
         command.write(folder)
-    command.note(does.EDITS_REPOSITORY)
+    command.note(does.DOWNLOADS)
 
 
-def _runs(command: Command) -> None:
+def runs(command: Command) -> None:
     """`submodule foreach` and `bisect run`."""
     words = Options(command.args, stop=0).operands
     command.note(does.EDITS_REPOSITORY)
     command.script(words[0] if len(words) == 1 else " ".join(map(quoted, words)))
 
 
-def _shown_files(command: Command, options: Options) -> None:
+def shown_files(command: Command, options: Options) -> None:
     verb, *names = options.operands or [""]
     patch = options.has("-p", "-u", "-U", "-L", "--patch", "--unified", "--word-diff", "--cc")
     prints = verb in ("show", "diff", "blame", "cat-file", "annotate") or (patch and verb in _HISTORIES)
     if verb == "grep":
+        patterns = options.values("-e") or names[:1]
         prints, names = True, names[not options.has("-e") :]
+        if not options.exactly("-l", "-c", "-q", "--name-only", "--files-with-matches", "--count"):
+            judge_search(command, patterns, names or ["."])
+    elif verb == "log" and patch:
+        judge_search(command, options.values("-S", "-G"), names or ["."])
     summary = not patch and options.exactly("--stat", "--name-only", "--name-status")
     for name in names if prints else ():
         # `git show HEAD:file` prints the file whatever the flags.
@@ -172,6 +181,7 @@ def _shown_files(command: Command, options: Options) -> None:
             command.read(part_of(name, name.rpartition(":")[2]))
     if verb in ("rebase", "difftool"):
         for code in options.values("-x", "--exec", "--extcmd") or options.operands[1:2] * options.has("-x"):
+            command.note(does.RUNS_CODE, code)
             command.script(code)
     if verb in ("archive", "format-patch", "bundle") and options.has("-o"):
         for path in options.operands[1:]:
@@ -179,68 +189,3 @@ def _shown_files(command: Command, options: Options) -> None:
 
 
 _HISTORIES = flags("log whatchanged diff-tree diff-files diff-index")
-_LISTS = "-l|--list|--contains|--no-contains|--merged|--no-merged|--points-at"
-_SUBCOMMANDS = Rules(
-    (does.OBSCURED, "grep -O|--open-files-in-pager"),
-    (
-        does.READS,
-        "$, status|log|diff|show|blame|annotate|grep|rev-parse|rev-list|ls-files|ls-tree|describe|shortlog"
-        "|cat-file|for-each-ref|show-ref|show-branch|merge-base|name-rev|whatchanged|cherry|count-objects"
-        "|range-diff|var|diff-tree|diff-files|diff-index|check-*|verify-*|version|help, fsck !--lost-found,"
-        " stash|notes list|show,worktree|sparse-checkout list, submodule status|summary,"
-        " submodule|remote|notes|reflog $,remote show|get-url, reflog !~expire|delete|drop,"
-        " lfs ls-files|status|env|version, bisect log,symbolic-ref * $ !-d|--delete,"
-        " clean -n|--dry-run !-e|--exclude, apply --check|--stat !--apply,hash-object !-w,"
-        " bundle verify|list-heads",
-    ),
-    (_fetch, "pull|fetch|ls-remote"),
-    (does.PULLS, "remote update, lfs pull|fetch"),
-    (_push, "push"),
-    (_checkout, "checkout"),
-    (_config, "config"),
-    (_clone, "clone"),
-    (_runs, "submodule foreach, bisect run"),
-    (does.EDITS_REPOSITORY, "restore --staged|-S !--worktree|-W, rm --cached"),
-    (
-        does.DISCARDS,
-        "reset --hard|--merge, restore|clean, stash drop|clear, switch -f|--force|--discard-changes,"
-        "rm -f|--force, rm -r ~.|/, worktree remove -f|--force, submodule deinit -f|--force,"
-        "checkout-index -f|--force, read-tree --reset",
-    ),
-    (
-        does.REWRITES,
-        "branch -D|-M|-f|--force, tag -d|--delete|-f|--force,"
-        " filter-branch|filter-repo|prune|update-ref|replace,reflog, gc --prune, lfs migrate|prune",
-    ),
-    (does.REVEALS, "credential*"),
-    (does.MESSAGES, "send-email|imap-send"),
-    (does.EXPOSES, "daemon|instaweb"),
-    (does.PUSHES_MAIN, "subtree push, svn dcommit, send-pack"),
-    (
-        does.EDITS_REPOSITORY,
-        "branch -d|--delete|-m|--move|-c|-C|--copy|-u|--set-upstream-to|--unset-upstream|--edit-description",
-    ),
-    (does.READS, f"branch|tag $, branch|tag {_LISTS}, tag -n|-v !-a|-m|-s"),
-    (ungrantable(does.CONFIGURES), "remote add|set-url"),  # a later push would go there
-    otherwise=does.EDITS_REPOSITORY,
-    valued="--message --sort --format --author --grep",
-    writes="--output --output-directory",
-    reads="--contents --file",
-    files=_shown_files,
-    helps=True,
-)
-
-PROGRAMS: Programs = {
-    "git": _git,
-    "git-filter-repo bfg": does.REWRITES,
-    "hg svn jj bzr fossil p4": Rules(
-        (
-            does.READS,
-            "status|st|log|diff|info|blame|annotate|summary|branches|heads|ls|list|show !--config"
-            "|--diff-cmd|--tool",
-        ),
-        (does.DISCARDS, "revert|purge|strip|abandon|obliterate, update -C|--clean"),
-        (does.FORCES, "push -f|--force, delete|rm ~*://*"),
-        otherwise=does.EDITS_REPOSITORY,
-    ),
-}

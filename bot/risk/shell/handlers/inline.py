@@ -71,7 +71,6 @@ _SQL = re.compile(
 
 
 def judge_code(command: Command, code: str) -> None:
-    command.walker.spend(len(code))
     spend(len(code))
     if "foreign" in taints_of(code):
         return command.note(does.RUNS_FOREIGN)
@@ -120,5 +119,4 @@ def _judge_programs(command: Command, code: str) -> None:
     """Any string may be a command line, or a word of one. Most are neither, so only clear dangers count."""
     lines = map("".join, _STRING.findall(_ARGUMENT_LIST.sub(" ", code)))
     for line in dict.fromkeys([*lines, *_QUOTED_COMMAND.findall(code)]):
-        parts = command.walker.trial(line, command.state.fork())
-        command.findings += [part for part in parts if part.reasons[0].phrase != does.OBSCURED.phrase]
+        command.suspect_script(line)

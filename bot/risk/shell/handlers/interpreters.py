@@ -10,9 +10,8 @@ from bot.risk.shell.command import STANDARD_INPUT, Command
 from bot.risk.shell.expansion.values import Stream, Unknown, taints_of
 from bot.risk.shell.expansion.variables import ListedFile
 from bot.risk.shell.handlers.inline import judge_code
-from bot.risk.shell.operands import named_files
 from bot.risk.shell.options import Options, flags
-from bot.risk.shell.rules import Programs, ungrantable
+from bot.risk.shell.unknown import check_own_flags, named_files
 
 _SHELL_VALUED = flags("-o -O --rcfile --init-file")
 _SCRIPTS_WITH_VERBS = {
@@ -48,7 +47,7 @@ def _run_script(command: Command, words: Sequence[str], *, shell: bool) -> None:
     path = words[0] if words else "-"
     if path in STANDARD_INPUT:
         if command.stdin is None:
-            return command.note(does.RUNS_CODE, grantable=False)
+            return command.note(does.OPEN_SHELL, command.name)
         if command.stdin.file is None:
             return _run_stream(command, command.stdin, shell=shell)
         path = command.stdin.file
@@ -65,7 +64,7 @@ def _run_script(command: Command, words: Sequence[str], *, shell: bool) -> None:
     return command.note(does.RUNS_SCRIPT, path)
 
 
-def _shell(command: Command) -> None:
+def shell(command: Command) -> None:
     args = ["-o" if arg == "+o" else arg for arg in command.args]
     options = Options([f"-{arg[1:]}" if arg[:1] == "+" else arg for arg in args], _SHELL_VALUED, stop=0)
     words = options.operands
@@ -76,6 +75,7 @@ def _shell(command: Command) -> None:
         state = command.state.fork()
         state.variables |= {str(number): (word,) for number, word in enumerate(arguments[:10])}
         state.variables["@"] = state.variables["*"] = tuple(arguments[1:]) or ("",)
+        check_own_flags(command, words)
         command.script(code, state)
     elif list(options.flags) == ["-n"] and "+n" not in args:
         command.note(does.READS)
@@ -83,28 +83,31 @@ def _shell(command: Command) -> None:
         _run_script(command, [] if options.has("-s") else words, shell=True)
 
 
-def _source(command: Command) -> None:
+def source(command: Command) -> None:
     command.grant = "source"
     _run_script(command, command.args, shell=True)
 
 
 @dataclass(frozen=True)
 class Interpreter:
-    """`code` lists the flags whose value is a program, and `checks` those that only print."""
+    """Flags: `code` take a program, `loads` a module to load first, and `checks` only print."""
 
     code: str
-    valued: str = ""
+    loads: str = ""
     checks: str = "-v -V"
     clusters: bool = True
 
     def __call__(self, command: Command) -> None:
+        command.action = None
         args, codes = list(command.args), self.code.split()
         if len(args) == 1 and args[0] in self.checks.split():
             return command.note(does.READS)
-        options = Options(args, flags(f"{self.code} {self.valued}"), clusters=self.clusters, stop=0)
-        for flag in self.valued.split():  # such as a module to load first
+        options = Options(args, flags(f"{self.code} {self.loads}"), clusters=self.clusters, stop=0)
+        for flag in self.loads.split():  # such as a module to load first
             for value in options.flags.get(flag, ()):
                 command.narrow(flag, value)
+        if options.has("-i", "--interactive") and command.name not in ("perl", "ruby") and not command.stdin:
+            command.note(does.OPEN_SHELL, command.name)
         if options.has("-i") and command.name in ("perl", "ruby"):
             for path in options.operands:
                 command.write(path)
@@ -116,6 +119,8 @@ class Interpreter:
         elif options.exactly("--test"):
             command.narrow("--test")
             command.note(does.BUILDS)
+        elif options.has("-S") and command.name == "php":
+            command.note(does.CONNECTS)
         else:
             _run_script(command, options.operands, shell=False)
         return None
@@ -126,21 +131,22 @@ _MODULE_FLAG = re.compile(r"-[BbdEIOPqsSuv]*m(.*)")
 _SUBSTITUTION = re.compile(r"s([/|#,!])(?:(?:(?!\1)[^\\@(]|\\.|\((?!\?\??\{))*+\1){2}[gimsx]*;?")
 
 
-def _python(command: Command) -> None:
+def python(command: Command) -> None:
     args = command.args
     for at, arg in enumerate(args):
         if module := _MODULE_FLAG.fullmatch(arg):
             words = [module[1], *args[at + 1 :]] if module[1] else args[at + 1 :]
             if words and words[0] not in ("json.tool", "pip", "site", "platform"):
                 wrapper = command.grant and not isinstance(words[0], Unknown) and f"{command.grant} -m"
-                return command.run(words, command.state.through(wrapper or None, wrapped=True))
+                return command.run(words, command.state.through(wrapper or None, wrapped=True, routine=True))
+            command.flags_checked = at == 0
             return command.run(words, command.state.through(command.grant and f"{command.grant} -m"))
         if (not arg.startswith("-") and args[at - 1] not in ("-W", "-X")) or arg.startswith("-c"):
             break
     return _PYTHON(command)
 
 
-def _perl(command: Command) -> None:
+def perl(command: Command) -> None:
     """`perl -pi -e 's/a/b/'` is an edit, as with sed."""
     args = [re.sub(r"^(-[0-9lnpaw]*i)\W.*", r"\1", arg) for arg in command.args]
     options = Options(args, flags("-e -E"))
@@ -153,26 +159,8 @@ def _perl(command: Command) -> None:
         Interpreter("-e -E", "-M -m -I")(command)
 
 
-def _json_tool(command: Command) -> None:
+def json_tool(command: Command) -> None:
     source, *targets = Options(command.args, flags("--indent")).operands or ["-"]
     command.read(source)
     for target in targets:
         command.write(target)
-
-
-PROGRAMS: Programs = {
-    "sh bash zsh dash ksh ash mksh fish csh tcsh nu": _shell,
-    "source .": _source,
-    "python pypy py ipython": _python,
-    "cprofile profile pdb runpy timeit trace debugpy": ungrantable(does.RUNS_SCRIPT),
-    "json.tool": _json_tool,
-    "node nodejs tsx ts-node babel-node vite-node zx": Interpreter(
-        "-e --eval -p --print -pe", "-r --require --import --loader --env-file", clusters=False
-    ),
-    "perl": _perl,
-    "ruby irb": Interpreter("-e", "-r -I"),
-    "php": Interpreter("-r", "-d -c -S -t", checks="-v -m -i --ini"),
-    "lua luajit rscript r julia groovy scala elixir osascript tclsh expect guile runghc raku": Interpreter(
-        "-e -E --eval -c", "-l"
-    ),
-}

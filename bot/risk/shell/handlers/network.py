@@ -7,7 +7,8 @@ from bot.risk.shell.command import Command, quoted
 from bot.risk.shell.expansion.values import FOREIGN, Unknown, joined, part_of, taints_of
 from bot.risk.shell.handlers.files import copy
 from bot.risk.shell.options import Options, flags
-from bot.risk.shell.rules import Programs, Rules, apply
+from bot.risk.shell.rules import apply
+from bot.risk.shell.secrets import check_path
 
 _SSH_VALUED = flags("-b -B -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w")
 _COPY_VALUED = flags(
@@ -31,7 +32,7 @@ def _settings(command: Command, options: Options) -> None:
         command.grant = None
 
 
-def _ssh(command: Command) -> None:
+def ssh(command: Command) -> None:
     options = Options(command.args, _SSH_VALUED, stop=1)
     _settings(command, options)
     host, *words = options.operands or [""]
@@ -44,14 +45,16 @@ def _ssh(command: Command) -> None:
         command.note(does.UPLOADS, host)
     if not words and not stdin:
         command.narrow(host)
-        return command.note(does.CONNECTS, host)
+        no_shell = options.has("-N", "-W", "-O", "-G", "-n") or host.startswith("git@")
+        return command.note(does.CONNECTS if no_shell else does.OPEN_SHELL, host)
+    command.flags_checked = True  # whatever runs there needs a grant
     wrapper = f"ssh {quoted(host)}"
     settled = command.grant == "ssh" and not isinstance(host, Unknown)
     state = command.state.elsewhere(wrapper if settled else None, wrapper)
     return command.script(joined(words) or "sh", state)
 
 
-def _transfer(command: Command) -> None:
+def transfer(command: Command) -> None:
     options = Options(
         command.args,
         _COPY_VALUED | {"-P", "-S"} if command.name == "scp" else _COPY_VALUED - {"-i", "-o", "-F"},
@@ -77,7 +80,7 @@ def _transfer(command: Command) -> None:
     return copy(command, names or ["."], target, recursive=True)
 
 
-def _socket(command: Command) -> None:
+def socket(command: Command) -> None:
     options = Options(command.args, flags("-w -p -s -i -q -x"))
     command.output = FOREIGN
     if options.has("-e", "-c", "--exec", "--sh-exec", "-l", "--listen"):
@@ -85,13 +88,14 @@ def _socket(command: Command) -> None:
     elif command.stdin or any(map(taints_of, command.args)):
         command.note(does.UPLOADS, " ".join(options.operands))
     elif not options.exactly("-z"):
-        command.note(does.CONNECTS, grantable=False)
+        command.note(does.CONNECTS if options.has("-w") else does.OPEN_SHELL, command.name, grantable=False)
 
 
-def _lookup(command: Command) -> None:
+def lookup(command: Command) -> None:
     """A name that is looked up reaches whoever runs its domain."""
     for word in command.args:
-        if taints_of(word) and "." in word.rpartition(")")[2]:
+        sent = "computed" in taints_of(word) and any(arg[:1] == "@" or arg == "-p" for arg in command.args)
+        if sent or (taints_of(word) and "." in word.rpartition(")")[2]):
             command.note(does.UPLOADS, word)
     options = Options(command.args)
     apply(does.PROBES if options.has("-f") and "ping" in command.name else does.READS, command)
@@ -100,16 +104,11 @@ def _lookup(command: Command) -> None:
     command.output = FOREIGN if "txt" in map(str.lower, command.args) else None
 
 
-PROGRAMS: Programs = {
-    "ssh mosh autossh": _ssh,
-    "scp rsync": _transfer,
-    "nc ncat netcat telnet": _socket,
-    "ping ping6 dig nslookup host drill traceroute tracepath tracert mtr whois": _lookup,
-    "sftp ftp lftp tftp ncftpput smbclient croc wormhole ffsend pastebinit gist": does.UPLOADS,
-    "socat ngrok cloudflared localtunnel lt bore frpc chisel sshuttle": does.EXPOSES,
-    "http.server http-server serve": Rules(otherwise=does.CONNECTS, reads="-d --directory"),
-    "pssh parallel-ssh pdsh clush fab": does.INFRASTRUCTURE,
-    "nmap masscan hydra sqlmap nikto hping3 arpspoof ettercap msfconsole mitmproxy mitmdump": does.PROBES,
-    "tcpdump tshark": Rules((does.READS, "-r !-w|-z|-i|-X"), otherwise=does.PROBES, valued="-r -i -w"),
-    "ssh-keyscan grpcurl ab wrk hey k6 iperf3": does.CONNECTS,
-}
+def ask_server(command: Command) -> None:
+    """whois and finger send their words, as they are, to any server that the command names."""
+    chosen = command.options().has("-h", "--host") or any("@" in word for word in command.args)
+    for word in command.args:
+        if taints_of(word) or (chosen and isinstance(word, Unknown)):
+            command.note(does.UPLOADS, word)
+        check_path(command, word)
+    command.output = FOREIGN if chosen else None

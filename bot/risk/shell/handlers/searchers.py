@@ -6,19 +6,17 @@ from bot.risk import filenames, paths
 from bot.risk.budget import spend
 from bot.risk.shell import effects as does
 from bot.risk.shell.command import Command
-from bot.risk.shell.expansion.values import Stream, is_secret_variable
+from bot.risk.shell.expansion.values import NAMES, Stream, is_secret_variable
 from bot.risk.shell.options import Options
-from bot.risk.shell.rules import Programs, Rules
-from bot.risk.shell.settings import names_a_secret
+from bot.risk.shell.secrets import is_secret_search, names_a_secret
 
-_GREP_VALUED = (
-    "-e --regexp -m --max-count -A -B -C --context --after-context --before-context --include --exclude"
-    " --exclude-dir -d -D --label"
+_SOURCE_FILE = re.compile(
+    r".*\.(?:\{[\w,]+\}|[cm]?[jt]sx?|go|pyi?|rs|rb|java|kt|cs|c|h|cpp|swift|php|exs?|scala|vue|svelte|css|html|mdx?|sql)"
 )
-_RG_VALUED = (
-    "-e --regexp -m --max-count -A -B -C --context -g --glob --iglob -t --type -T --type-not -r --replace"
-    " -j -M --max-depth -d --color --sort --type-add -E --encoding --max-filesize --max-columns"
+_SOURCE_FOLDER = re.compile(
+    r"(?:.*/)?(?:src|lib|cmd|pkg|internal|components|tests?|spec|e2e|docs?)(?:/[^.]*)?"
 )
+_SETTINGS_TYPES = ("json", "yaml", "toml", "config", "sh", "xml", "txt", "all")
 _STRING = re.compile(r'''"(?:[^"\\]|\\[^(])*+"''')
 _ENVIRONMENT = re.compile(r"(?:\$ENV|(?<![\w.$])(?:str)?env)\b(?!\s*:)[.(]?(\w*)")
 _LOADS = re.compile(r'''\bload\w{0,10}\(\s*"([^"]*)"''')
@@ -33,11 +31,20 @@ def read_widely(command: Command, path: str) -> None:
         command.note(does.SEARCHES_WIDELY, path, grantable=False)
 
 
-def _search(command: Command, options: Options) -> None:
+def judge_search(command: Command, patterns: list[str], places: list[str]) -> None:
+    """`places` are the folders and globs that are searched. Source code is not where secrets are kept."""
+    ends = [place[-200:] for place in places]
+    wide = not all(_SOURCE_FILE.fullmatch(end) or _SOURCE_FOLDER.fullmatch(end) for end in ends)
+    for pattern in filter(is_secret_search, patterns if wide else ()):
+        command.note(does.SEARCHES_FOR_SECRETS, pattern, grantable=False)
+
+
+def searched(command: Command, options: Options) -> None:
     patterns = options.values("-e", "--regexp")
     given = patterns or options.has("-f") or options.exactly("--file", "--files", "--type-list")
     patterns, files = (patterns, options.operands) if given else (options.operands[:1], options.operands[1:])
     if options.exactly("--files"):
+        command.output = NAMES
         return
     recursive = "grep" not in command.name or options.has("-r", "-R", "--recursive")
     before = len(command.findings)
@@ -45,9 +52,16 @@ def _search(command: Command, options: Options) -> None:
         (read_widely if recursive else Command.read)(command, path)
     if len(command.findings) > before and recursive and any(map(is_secret_variable, patterns)):
         command.note(does.REVEALS, patterns[0])
-    for glob in options.values("--include", "-g", "--glob", "--iglob"):
-        if not glob.startswith("!"):
-            command.read(glob)
+    globs = [glob for glob in options.values("--include", "-g", "--glob", "--iglob") if glob[:1] != "!"]
+    for glob in globs:
+        command.read(glob)
+    if options.exactly("-l", "-L", "-c", "-q", "--files-with-matches", "--count", "--quiet"):
+        command.output = NAMES
+    elif all(kind in _SETTINGS_TYPES for kind in options.values("-t", "--type")):
+        wide = files or ["."] * (command.stdin is None) if recursive else [it for it in files if "*" in it]
+        judge_search(command, patterns, globs or wide)
+    if command.stdin and not files and not options.has("-o", "--only-matching", "-r", "--replace"):
+        command.output = command.output or command.stdin.filtered()
     if command.stdin and not files and not options.has("-v", "--invert-match"):
         # From a list of files, as in `ls -a | grep env | xargs cat`, it may pick a secret one.
         names = [pattern[:100].replace("\\", "").strip("^$") for pattern in patterns[:10]]
@@ -55,12 +69,15 @@ def _search(command: Command, options: Options) -> None:
             command.output = Stream(None, command.stdin.taints | {"crafted"}, command.stdin.paths + picked)
 
 
-def _query(command: Command, options: Options) -> None:
+def queried(command: Command, options: Options) -> None:
     """jq and its kin: a filter, then files."""
     values = {
         at + step for at, arg in enumerate(command.args) if arg in ("--arg", "--argjson") for step in (1, 2)
     }
     options.operands = [command.args[at] for at in options.positions if at not in values]
+    for at, arg in enumerate(command.args):
+        for path in command.args[at + 2 : at + 3] if arg in ("--slurpfile", "--rawfile") else ():
+            command.read(path)
     operands = options.operands[options.operands[:1] in (["e"], ["eval"], ["ea"], ["eval-all"]) :]
     for path in operands[not options.has("-f", "--from-file") :]:
         command.read(path)
@@ -75,20 +92,3 @@ def _query(command: Command, options: Options) -> None:
             command.note(does.REVEALS, program)
     if operands[1:] and (field := _LAST_FIELD.search(program)) and names_a_secret(field[1]):
         command.note(does.REVEALS, program)
-
-
-PROGRAMS: Programs = {
-    "grep egrep fgrep zgrep zegrep bzgrep xzgrep ggrep rgrep pcregrep pdfgrep": Rules(
-        otherwise=does.READS, valued=_GREP_VALUED, reads="-f --file", files=_search
-    ),
-    "rg ag ack": Rules(
-        otherwise=does.READS,
-        valued=_RG_VALUED,
-        reads="-f --file",
-        runs="--pre --hostname-bin --pager",
-        files=_search,
-    ),
-    "jq gojq jaq yq xq tomlq": Rules(
-        (does.WORKS, "-s=*|--split-exp=*"), otherwise=does.READS, valued="--indent -o -I -p", files=_query
-    ),
-}

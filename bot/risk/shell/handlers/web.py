@@ -5,13 +5,14 @@ import re
 from collections.abc import Sequence
 from urllib.parse import unquote
 
+from bot.risk.budget import spend_characters
 from bot.risk.http import assess_fetch
 from bot.risk.shell import effects as does
 from bot.risk.shell.command import Command
 from bot.risk.shell.expansion.values import FOREIGN, Unknown, part_of
-from bot.risk.shell.options import Options, flags
+from bot.risk.shell.options import flags
 from bot.risk.shell.parsing.syntax import Unreadable
-from bot.risk.shell.rules import Programs
+from bot.risk.shell.unknown import check_flags
 
 _LOOPBACK = re.compile(
     r"(?:https?://)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(?::(?:\d+|\$\{?\w+\}?))?(?:[/?]|$)"
@@ -22,51 +23,16 @@ _OVERRIDE = re.compile(r"x-(?:http-)?method(?:-override)?:\s*(\w+)", re.I)
 _CREDENTIAL = re.compile(r"authorization:|cookie:|[\w-]{0,30}(?:key|token|secret):", re.I)
 
 _MAX_METHODS = 4
-_CURL_DATA = (
-    "-d",
-    "--data",
-    "--data-raw",
-    "--data-binary",
-    "--data-ascii",
-    "--data-urlencode",
-    "--json",
-    "-F",
+_CURL_DATA = flags(
+    "-d --data --data-raw --data-binary --data-ascii --data-urlencode --json -F --form --form-string"
+    " --url-query"
 )
-_CURL_DATA_TOO = ("--form", "--form-string", "--url-query")
-_CURL_SAVES = (
-    "-o",
-    "--output",
-    "-D",
-    "--dump-header",
-    "-c",
-    "--cookie-jar",
-    "--trace",
-    "--trace-ascii",
-    "--stderr",
+_CURL_SAVES = flags(
+    "-o --output -D --dump-header -c --cookie-jar --trace --trace-ascii --stderr --libcurl --etag-save --hsts"
+    " --alt-svc"
 )
-_CURL_SAVES_TOO = ("--libcurl", "--etag-save", "--hsts", "--alt-svc")
-_CURL_SENDS = ("-H", "--header", "-A", "--user-agent", "-e", "--referer", "-b", "--cookie", "-u", "--user")
-_CURL_REROUTES = (
-    "-x",
-    "--proxy",
-    "--resolve",
-    "--connect-to",
-    "--unix-socket",
-    "-K",
-    "--config",
-    "--variable",
-    "-Q",
-)
-_CURL_VALUED = flags(
-    """-X --request -T --upload-file --url -w --write-out -m --max-time --connect-timeout --retry
-    --retry-delay -r --retry-max-time --max-redirs --range --cacert --cert -E --key --proto --limit-rate
-    --output-dir -C -z --noproxy --oauth2-bearer --interface --max-filesize -y -Y"""
-).union(_CURL_DATA, _CURL_DATA_TOO, _CURL_SAVES, _CURL_SAVES_TOO, _CURL_SENDS, _CURL_REROUTES)
-_WGET_VALUED = flags(
-    """-O --output-document -P --directory-prefix -o --output-file -a --header --post-data --post-file
-    --body-data --body-file --method -U --user-agent -T --timeout -t --tries -i --input-file -e --execute
-    --user --password -l"""
-)
+_CURL_SENDS = flags("-H --header -A --user-agent -e --referer -b --cookie -u --user --oauth2-bearer")
+_CURL_REROUTES = flags("-x --proxy --resolve --connect-to --unix-socket -K --config --variable -Q --quote")
 
 
 def request(command: Command, method: str, urls: Sequence[str], extras: Sequence[str], body: bool) -> None:
@@ -103,7 +69,7 @@ def request(command: Command, method: str, urls: Sequence[str], extras: Sequence
 
 def _upload(command: Command, path: str, urls: Sequence[str]) -> None:
     command.read(path)
-    command.walker.spend(len(urls))
+    spend_characters(len(urls))
     typed = path == "-" and command.stdin is not None and type(command.stdin.text) is str
     if not typed and not (urls and all(map(_LOOPBACK.match, urls))):
         command.note(does.UPLOADS, path)
@@ -115,12 +81,12 @@ def _save_by_name(command: Command, urls: Sequence[str], folders: Sequence[str])
         command.save(f"{folders[-1] if folders else '.'}/{name}", FOREIGN)
 
 
-def _curl(command: Command) -> None:
-    options = Options(command.args, _CURL_VALUED)
+def curl(command: Command) -> None:
+    options = command.options()
     urls = options.operands + options.flags.get("--url", [])
     data, extras = (
-        options.values(*_CURL_DATA, *_CURL_DATA_TOO),
-        options.values(*_CURL_SENDS, "--oauth2-bearer"),
+        options.values(*_CURL_DATA),
+        options.values(*_CURL_SENDS),
     )
     uploads = options.values("-T", "--upload-file")
     literal = set(options.flags.get("--data-raw", []))
@@ -131,7 +97,13 @@ def _curl(command: Command) -> None:
     ]
     for path in uploads:
         _upload(command, path, urls)
-    for path in options.values(*_CURL_SAVES, *_CURL_SAVES_TOO):
+    for form in options.values("-w", "--write-out"):
+        if form.startswith("@"):
+            command.read(form[1:])
+    for path in options.values("-b", "--cookie"):
+        if "=" not in path:  # a file of cookies
+            command.read(path)
+    for path in options.values(*_CURL_SAVES):
         command.save(posixpath.join(*options.flags.get("--output-dir", [])[-1:], path), FOREIGN)
     if options.has("-O", "--remote-name", "--remote-name-all"):
         _save_by_name(command, urls, options.values("--output-dir"))
@@ -151,10 +123,11 @@ def _curl(command: Command) -> None:
         request(command, method, urls, data + extras, body)
 
 
-def _wget(command: Command) -> None:
-    options = Options(
-        ["-q" if arg in ("-nv", "-nc", "-np", "-nd") else arg for arg in command.args], _WGET_VALUED
+def wget(command: Command) -> None:
+    options = command.flags.parse(
+        ["-q" if arg in ("-nv", "-nc", "-np", "-nd") else arg for arg in command.args]
     )
+    check_flags(command, options)
     urls = options.operands
     data, uploads = options.values("--post-data", "--body-data"), options.values("--post-file", "--body-file")
     for path in uploads:
@@ -173,10 +146,8 @@ def _wget(command: Command) -> None:
     request(command, (options.values("--method") or ["POST" if body else "GET"])[-1], urls, extras, body)
 
 
-def _httpie(command: Command) -> None:
-    options = Options(
-        command.args, flags("-a --auth -A -o --output -p --print --timeout --session --verify --raw")
-    )
+def httpie(command: Command) -> None:
+    options = command.options()
     words = options.operands
     method = words.pop(0) if len(words) > 1 and words[0].isalpha() and words[0] != "localhost" else ""
     urls = [part_of(url, f"localhost{url}" if url[:1] == ":" else url) for url in words[:1]]
@@ -196,6 +167,3 @@ def _httpie(command: Command) -> None:
         or any(re.match(r"[^:=]*(?::=|=(?!=)|@)", i) for i in items)
     )
     request(command, method or ("POST" if body else "GET"), urls, items, body)
-
-
-PROGRAMS: Programs = {"curl curlie": _curl, "wget aria2c": _wget, "http https xh xhs httpie": _httpie}

@@ -29,7 +29,10 @@ _EASY_WORD = re.compile(
     r"""[ \t]*+(?:(?!#)([^ \t\r\n'"\\$`;&|<>(){]++)|'([^']*+)'|"([^"\\$`]*+)")(?=[ \t\n;&|)]|\Z)"""
 )
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*+)(?:\[\w*\])?(\+?)=", re.A)
-_REDIRECT = re.compile(r"(\d*+|\{\w++\})(<<<|<<-|<<|<>|<&|>&|>>|>\||&>>|&>|<(?!\()|>(?!\())", re.A)
+# `>|` and zsh's `>!` write even if the file exists.
+_REDIRECT = re.compile(
+    r"(\d*+|\{\w++\})(<<<|<<-|<<|<>|<&|>>&|>&|>>|&>>|&>|<(?!\()|>(?!\())(?:(?<=[>&])[|!])?", re.A
+)
 _OPERATOR = re.compile(r"&&|\|\||;(?![;&])|&")
 _PIPE = re.compile(r"\|&|\|(?!\|)")
 _PREFIX = re.compile(r"(?:(?:!|time(?: -p)?(?=[ \t]+(?:[({!]|(?:for|while|if) )))[ \t]+)+")
@@ -98,12 +101,13 @@ class Parser(WordReader):
                 raise Unreadable
 
     def _pipeline(self) -> Pipeline:
-        self.take(_PREFIX)
+        prefix = self.take(_PREFIX)
         pipeline = [self._command()]
         while self.take(_PIPE):
             self._skip_lines()
             pipeline.append(self._command())
-        return pipeline
+        # After `! cd x &&`, the next command runs only if the `cd` failed.
+        return [Compound("branch", [(";", pipeline)])] if prefix and "!" in prefix[0] else pipeline
 
     def _command(self) -> Simple | Compound:
         opener = self.take(_OPENER)

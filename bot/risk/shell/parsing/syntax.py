@@ -55,6 +55,7 @@ class Simple:
     assignments: list[tuple[str, Word]]
     words: list[Word]
     redirects: list[Redirect]
+    blocks: list["Script"] = field(default_factory=list)  # PowerShell's, which it runs on its input
 
 
 @dataclass(slots=True)

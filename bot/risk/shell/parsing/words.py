@@ -21,6 +21,11 @@ from bot.risk.shell.parsing.syntax import (
 _BARE = re.compile(r"""[^ \t\r\n'"\\$`;&|<>()]+""")
 _WINDOWS_PATH = re.compile(r"""(?:[A-Za-z]:|~|%\w+%|\$env:\w+)\\[^ \t\r\n'"$`;&|<>()]*(?![^ \t\r\n])""")
 _PATTERN_GROUP = re.compile(r"(?<=[@!?+*])\([\w.|*/-]*\)")
+# As zsh's glob qualifiers, `(e-code-)` and `(+name)` run code, and `(P-word-)` adds a word.
+_ACTIVE_QUALIFIER = re.compile(r"[eP](.).*\1")
+_ZSH_EXPANSION = re.compile(r"[~=^]+[\w{(@*]")
+_ZSH_ASSIGNMENT = re.compile(r"(?:\[[^\]]*\]:{0,2}|::)=")
+_PLAIN_QUOTED = re.compile(r"""'[^'"\\$`}]*'""")
 _ORDINARY = re.compile(r"""[^'"\\$`()}]+""")
 _ORDINARY_TEXT = re.compile(r'[^"\\$`]+')
 _HEREDOC_TEXT = re.compile(r"[^\\$`]+")
@@ -52,6 +57,16 @@ def unescape(text: str) -> str:
 def _word(pieces: list[Piece], braces: bool = False) -> Word:
     literals = [piece for piece in pieces if isinstance(piece, str)]
     return Composite(pieces, braces) if braces or len(literals) < len(pieces) else "".join(literals)
+
+
+def _readings(operator: str, inside: str) -> str:
+    """`*(a|b)` is a choice to bash, and `*` with qualifiers to zsh. Braces stand for every reading."""
+    if "|" not in inside and (len(inside) > 200 or _ACTIVE_QUALIFIER.search(inside)):
+        raise Unreadable
+    if operator == "!":
+        return "*"
+    hidden = [".*"] if "D" in inside else []  # this qualifier takes in names that start with a dot
+    return "{" + ",".join([operator, *inside.split("|"), *hidden]) + "}"
 
 
 class WordReader(ABC):
@@ -96,9 +111,12 @@ class WordReader(ABC):
         text, start, braces = self.text, self.at, False
         pieces: list[Piece] = []
         while self.at < len(text):
-            if bare := self.take(_BARE) or self.take(_PATTERN_GROUP):
+            if bare := self.take(_BARE):
                 pieces.append(bare[0])
                 braces = braces or "{" in bare[0].replace("{}", "")
+            elif pieces and isinstance(pieces[-1], str) and (group := self.take(_PATTERN_GROUP)):
+                pieces[-1:] = [pieces[-1][:-1], _readings(text[group.start() - 1], group[0][1:-1])]
+                braces = True
             elif text[self.at] in "'\"\\$`":
                 self._special(pieces, quoted=False)
             elif text.startswith(("<(", ">("), self.at):
@@ -165,11 +183,14 @@ class WordReader(ABC):
         if following == "{":
             self.at += 1
             prefix, name, operator = self.expect(_BRACED).groups()
-            if operator == "@P":  # runs the value as a prompt
+            # The first runs the value as a prompt. The second may define a function.
+            if operator == "@P" or _ZSH_ASSIGNMENT.match(text, self.at):
                 raise Unreadable
             operand = self._enclosed("}", quoted=quoted)
             operator = prefix or operator or ("edit" if operand else "")
             return Parameter(text[start : self.at], quoted, name, operator, operand)
+        if _ZSH_EXPANSION.match(text, self.at) and not (quoted and following != "="):
+            raise Unreadable  # `$~x` takes the value for a glob, whose qualifiers may run code
         if found := self.take(_NAME):
             return Parameter(text[start : self.at], quoted, found[0].removeprefix("env:"))
         return "" if following == '"' and not quoted else "$"
@@ -190,7 +211,8 @@ class WordReader(ABC):
                 if ordinary := self.take(_ORDINARY):
                     pieces.append(ordinary[0])
                 elif char == "'" and quoted:
-                    raise Unreadable  # shells disagree on whether it quotes here
+                    # Shells disagree on whether it quotes here, which matters only around special characters.
+                    pieces.append(self.expect(_PLAIN_QUOTED)[0])
                 elif char in ("(", ")", "}"):
                     open_parentheses += (char == "(") - (char == ")") if closer == ")" else 0
                     pieces.append(char)

@@ -1,0 +1,139 @@
+# Kubernetes, and infrastructure as code.
+
+kubectl:
+  also: oc k kubecolor
+  rules:
+    - reveals: >-
+        get|extract ~secret|secrets|secret/*|secrets/*|secret.*|secrets.*|Secret*|*/secrets*,
+        get --raw=*secrets*, config view --raw|--flatten, create token, view-secret, whoami -t|--show-token
+    - may_reveal: >-
+        get -o|--output=json*|yaml|kyaml|*template*|custom-*, get --template|--raw,
+        describe ~cm|configmap*|cm/*, cluster-info dump, diff
+    - describes: describe
+    - lists: get -o|--output=name
+    - reads: >-
+        get|logs|top|explain|version|api-resources|api-versions|events|wait|whoami|status|options|completion,
+        cluster-info $, rollout status|history, config view|current-context|get-*, auth can-i|whoami,
+        plugin|krew list
+    - clusters.exec_: exec|rsh
+    - containers.copy_across: cp
+    - works: --dry-run=client|server, kustomize, krew search|info
+    - configures: config use-context|set-context|use, project
+    - connects: port-forward !--address
+    - destroys: delete
+  otherwise: infrastructure
+  operands: clusters.listed_kinds
+  helps: true
+  flags: >-
+    -Aw -nolcL= --namespace= --context= --cluster= --output= --selector= --container= --request-timeout=
+    --field-selector= --sort-by= --all-namespaces --watch --watch-only --no-headers --show-labels --show-kind
+    --label-columns= --ignore-not-found --chunk-size= --template= --timeout= --for= --all --client --short
+    --containers --recursive --minify --list --revision= --types= --namespaced --api-group= --verbs=
+    --show-events
+  subcommand_flags:
+    logs: >-
+      -fp --follow --previous --tail= --since= --since-time= --timestamps --all-containers --prefix
+      --limit-bytes= --max-log-requests=
+    get|describe|wait|rollout: -f= --filename=
+  value_flags: --user --as -s --server --token --kubeconfig -v
+
+helm:
+  also: helmfile
+  rules:
+    - reveals: get all|manifest, secrets
+    - may_reveal: get values
+    - reads: >-
+        list|ls|get|show|status|version|describe|logs|history|info|diff|help|inspect|check|validate|tree|
+        search|env|template|lint, repo|dependency|plugin list
+    - works: dependency|dep|deps|repo|package|create|pull|fetch, --dry-run
+    - publishes: push
+    - destroys: uninstall|delete|del|un|destroy
+  otherwise: infrastructure
+  helps: true
+  flags: >-
+    -aAdlq -nfo= --namespace= --kube-context= --values= --set= --set-string= --output= --all --all-namespaces
+    --short --max= --revision= --version= --versions --filter= --deployed --failed --pending --strict --debug
+    --devel --show-only= -s= --include-crds
+  value_flags: --kubeconfig -e
+  output_flags: --output-dir
+  command_flags: --post-renderer
+
+terraform:
+  also: tofu terragrunt
+  rules:
+    - reads: metadata functions
+    - reveals: state pull, output -json|-raw, show -json $, output ~*password|*secret|*token|*_key
+    - may_reveal: show, state show
+    - describes: output
+    - reads: >-
+        version|validate|graph|help, providers $, providers schema, state list, $ -v|-version|-help,
+        workspace list|show, fmt -check
+    - builds: fmt
+    - works: init|plan|get|providers, workspace select|new, run-all plan|init|validate
+    - open_shell: console
+    - destroys: ~destroy, -destroy
+  otherwise: infrastructure
+  helps: true
+  single_dash: true
+  flags: -no-color -json -recursive -diff -chdir
+
+pulumi:
+  rules:
+    - reveals: --show-secrets, config get, env open
+    - reads: version|whoami|about|logs, stack|config $, stack|plugin ls|output|history
+    - works: preview|new|install, stack select|init, config set
+  otherwise: infrastructure
+  helps: true
+  flags: -aj -sC= --stack= --cwd= --json --all
+
+cdk:
+  also: cdktf sam serverless sls sst amplify copilot chalice skaffold tilt kustomize
+  rules:
+    - reads: ls|list|version|info|logs|status|doctor
+    - builds: build|synth|diff|validate|init|package|local|print|render|fmt|offline|edit, invoke local
+  otherwise: deploys
+  helps: true
+  flags: --long -l --stage= --region= --profile= --function= --tail --stack-name= -n= -f=
+
+ansible:
+  also: ansible-playbook ansible-pull
+  rules:
+    - works: --syntax-check|--list-hosts|--list-tasks|--check|-C, -m=ping|setup
+  otherwise: infrastructure
+  value_flags: -a -e -i -l -m
+
+argocd:
+  also: >-
+    argo flux istioctl linkerd eksctl kops kubeadm k3s talosctl velero nomad consul etcdctl rancher kn tkn
+    cilium calicoctl ceph rbd salt salt-call knife puppet chef-client juju
+  rules:
+    - reveals: ~kubeconfig|token|*password|*secret*
+    - infrastructure: ~delete|del|rm|destroy|reset|purge|put|set|ssh|exec|apply|sync|stop|run
+    - reads: >-
+        list|ls|get|show|status|version|describe|logs|history|info|diff|help|inspect|check|validate|tree|
+        members|analyze|proxy-status|health|df,
+        * list|ls|get|show|status|version|describe|logs|history|info|diff|help|inspect|check|validate|tree|
+        health|services|nodes
+  otherwise: infrastructure
+  helps: true
+  flags: -A -no= --namespace= --context= --output= --all-namespaces --short --prefix --keys-only
+  value_flags: --endpoints
+
+packer:
+  rules:
+    - works: validate|fmt|init|inspect|version
+  otherwise: infrastructure
+
+stern:
+  also: kubetail
+  otherwise: reads
+  flags: >-
+    -A -nlcsoe= --namespace= --context= --selector= --container= --since= --tail= --output= --no-follow
+    --all-namespaces --timestamps
+
+kubectx:
+  also: kubens
+  rules:
+    - reads: $ !-d|-u
+  otherwise: configures
+  flags: -c --current

@@ -1,0 +1,35 @@
+"""The usual ways in which a program treats its operands."""
+
+from bot.risk import filenames
+from bot.risk.shell.command import Command
+from bot.risk.shell.options import Options
+from bot.risk.shell.secrets import check_path, is_plainly_a_path
+from bot.risk.shell.unknown import named_files
+
+
+def read(command: Command, options: Options) -> None:
+    for path in options.operands:
+        command.read(path)
+
+
+def write(command: Command, options: Options) -> None:
+    for path in options.operands:
+        command.write(path)
+
+
+def names(command: Command, options: Options) -> None:
+    """The program opens no file that they name, or shows nothing of what is in it."""
+
+
+def changed(command: Command, options: Options) -> None:
+    """For a tool that may rewrite what it is pointed at. In the project, its own grant covers that."""
+    named_files(command, options)
+    for word in options.operands:
+        if word.startswith(("/", "~", "..")) and (filenames.is_system(word) or "/." in word):
+            command.write(word)
+
+
+def paths(command: Command, options: Options) -> None:
+    """They are mostly names with dots in them, such as `tls.Key`, so only what is plainly a path counts."""
+    for word in filter(is_plainly_a_path, options.operands):
+        check_path(command, word)

@@ -1,0 +1,144 @@
+"""What is made of a program, a flag or a word that the tables do not know. It can only raise risk."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from bot.risk import programs
+from bot.risk.model import Risk
+from bot.risk.shell import effects as does
+from bot.risk.shell.command import Command
+from bot.risk.shell.expansion.values import Unknown
+from bot.risk.shell.options import Options, flags
+from bot.risk.shell.secrets import check_flag_values, check_path
+
+_SUBCOMMAND = re.compile(r"[A-Za-z_:+][\w:+-]{0,60}")
+CHANGING_VERB = re.compile(
+    r"(?:create|delete|remove|rm|destroy|update|set|unset|add|deploy|start|stop|restart|reset|resize|scale"
+    r"|apply|patch|purge|import|export|submit|invoke|execute|call|ssh|scp|enable|disable|upload|restore"
+    r"|rollback|promote|publish|cancel|revoke|rotate|attach|detach|deallocate|swap|move|reboot|terminate"
+    r"|kill|put|sync|send|upgrade|suspend|resume|replace|failover|redeploy|clone|copy|rebuild|poweroff"
+    r"|shutdown|pause|drain|(?:un)?install|mask|allow|deny|del|erase\w*)(?:-.*)?"
+)
+_DESTROYS = flags("delete destroy drop purge wipe prune nuke reset deploy publish")
+_OUTPUT_FLAG = re.compile(r"-o|--?(?:out(?:put)?|log|dump|save|write|dest(?:ination)?)(?:-?(?:file|dir|to))?")
+_LOOKS_LIKE_SHELL = re.compile(r"[\w./-]+ .*?(?:(?<= )[-/~]|\| ?\w|&&)")
+# Programs whose names are everyday subcommands too, as in `tool init`.
+_COMMON_WORDS = flags(
+    """init enable set export env install format service log at batch copy move net test time history source
+    eval type mail open link patch sync serve render platform now dep cap pass near k op security profiles
+    mount defaults date hostname route ip wall np gist declare local print exec command script view alias fc
+    mc cf eb lt r task build trace profile convert migrate snap port host stack next cast square slack age
+    file split join watch read hash code cmd pod del erase ren md rd copilot modal claude codex gemini"""
+)
+_MAX_WORDS_TRIED = 8
+
+
+def subcommand_of(operands: Sequence[str], depth: int) -> str:
+    """The leading operands, as far as they read like a subcommand and not like a file or a value."""
+    words: list[str] = []
+    for word in operands[:depth]:
+        if not _SUBCOMMAND.fullmatch(word):
+            break
+        words.append(word)
+    return " ".join(words)
+
+
+def named_files(command: Command, options: Options) -> None:
+    """For a program whose operands may or may not be files: none may name a secret."""
+    for at, word in zip(options.positions, options.operands, strict=False):
+        check_path(command, word, "".join(command.args[at - 1 : at]))
+
+
+def unknown_program(command: Command) -> None:
+    options = Options(command.args)
+    named_files(command, options)
+    check_flag_values(command, options)
+    _check_written(command, [flag for flag in options.flags if _OUTPUT_FLAG.fullmatch(flag)])
+    inner = possible_command(command)
+    # Whoever allowed `tool status` was not thinking of `tool destroy`.
+    command.narrow(*(word for word in options.operands[:3] if word in _DESTROYS))
+    if inner is not None:
+        command.action = subcommand_of([word for word in command.args[inner:] if word[:1] != "-"], 2)
+    elif _DESTROYS.isdisjoint(options.operands[:1]):
+        command.action = subcommand_of(options.operands, 1)
+    command.note(does.UNKNOWN, command.name)
+
+
+def possible_command(command: Command) -> int | None:
+    """It may be a wrapper, so its remaining words are judged as a command. Returns where that starts."""
+    args, first = command.args, None
+    for at, word in enumerate(args[:_MAX_WORDS_TRIED]):
+        after_flag = at > 0 and args[at - 1][:1] == "-"
+        name = word.rpartition("/")[2] if "/bin/" in word or "/sbin/" in word else word
+        if " " in word:
+            if _LOOKS_LIKE_SHELL.match(word[:500]) or (after_flag and args[at - 1] in ("-c", "--command")):
+                command.suspect_script(word)
+        elif _is_program(name):
+            command.judge_as(name, args[at + 1 :], left_open=at == 0 or args[at - 1] == "--")
+            first = at if first is None else first
+            if not after_flag or args[at - 1] == "--":  # or else the word may be only that flag's value
+                break
+    return first
+
+
+def _is_program(word: str) -> bool:
+    return (
+        "/" not in word
+        and word not in _COMMON_WORDS
+        and bool(programs.listed_name(word) or programs.added(word))
+    )
+
+
+def check_flags(command: Command, options: Options, also: Collection[str] = ()) -> None:
+    """A command is low only if each flag is declared harmless, and no word of it could turn out a flag."""
+    command.flags_checked = True
+    if command.flags.anything:
+        return
+    undeclared = [flag for flag in command.flags.undeclared(options) if not _among(flag, also)]
+    if undeclared:
+        note_undeclared(command, undeclared)
+        # Nothing is known of what these flags do with the word that follows.
+        for word in options.operands:
+            check_path(command, word)
+        check_flag_values(command, options)
+        _check_written(command, undeclared)
+        possible_command(command)
+    check_words(command, command.args[: len(command.args) - len(options.flags.get("--", ()))])
+
+
+def check_own_flags(command: Command, wrapped: Sequence[str]) -> None:
+    """For a wrapper, whose last words are another program's."""
+    own = command.given(command.args[: len(command.args) - len(wrapped)])
+    check_flags(own, own.options())
+    command.flags_checked = True
+
+
+def note_undeclared(command: Command, undeclared: Sequence[str]) -> None:
+    own = command.given(command.args)
+    own.narrow(*undeclared)
+    own.note(does.UNDECLARED_FLAG, " ".join([command.name, *undeclared[:5]]))
+
+
+def check_words(command: Command, words: Sequence[str]) -> None:
+    for word in words:
+        if isinstance(word, Unknown) and "arbitrary" in word.taints and word.may_be_flag:
+            command.note(does.OBSCURED if "foreign" in word.taints else does.UNSETTLED, word, grantable=False)
+
+
+def _among(flag: str, names: Collection[str]) -> bool:
+    return any(flag.startswith(name[:-1]) if name[-1] == "*" else flag == name for name in names)
+
+
+def _check_written(command: Command, suspects: Collection[str]) -> None:
+    """Any of these flags may write the file that follows it."""
+    before = len(command.findings)
+    for arg, following in zip(command.args, [*command.args[1:], ""], strict=False) if suspects else ():
+        flag, equals, value = arg.partition("=")
+        path = value if equals else following
+        if (
+            (flag in suspects or f"-{flag[-1:]}" in suspects)
+            and flag[:1] == "-"
+            and path[:1] in ("/", "~", ".")
+        ):
+            command.write(path)
+    command.findings[before:] = [part for part in command.findings[before:] if part.risk is Risk.HIGH]
