@@ -3,10 +3,11 @@
 import asyncio
 import itertools
 import time
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 from benchmarks.measure import mebibytes, median, ms, report
 from benchmarks.subjects import Ours, nodgate_home
+from tests.fakes import FAKED, fake_of
 from tests.fakes.chat import eventually
 from tests.fakes.slack import FakeSlack
 from tests.fakes.telegram import FakeTelegram
@@ -91,23 +92,34 @@ async def commands():
 
 async def bots():
     found = []
-    for count in (1, 200):
-        async with FakeTelegram() as chat, nodgate_home(chat) as nodgate:
-            agents = {f"agent{n}": {"approvers": ["ana"], "channels": ["telegram"]} for n in range(count)}
-            nodgate.configure(agents=agents)
+    for count in (len(FAKED), 200):
+        async with AsyncExitStack() as stack:
+            chats = [await stack.enter_async_context(fake_of(name)()) for name in FAKED]
+            nodgate = await stack.enter_async_context(nodgate_home(*chats))
+            own = {
+                f"agent{n}": (chat, chat.add_bot()) for n, chat in zip(range(count), itertools.cycle(chats))
+            }
+            nodgate.configure(
+                agents={
+                    name: {"approvers": ["ana"], "channels": [chat.name]} for name, (chat, _) in own.items()
+                }
+            )
             nodgate.bots.clear()
-            own = {name: chat.add_bot() for name in agents}
 
-            def store(tx, gate, own=own):
-                for agent, bot in own.items():
-                    gate.vault.put(tx, "TELEGRAM_BOT_TOKEN", agent, bot.secrets["TELEGRAM_BOT_TOKEN"])
+            def store(tx, app, own=own):
+                for agent, (_, bot) in own.items():
+                    for name, value in bot.secrets.items():
+                        app.vault.put(tx, name, agent, value)
 
             nodgate.write(store)
             start = time.perf_counter()
             await nodgate.launch()
-            await eventually(lambda chat=chat, own=own: all(map(chat.listening, own.values())), 60)
+            await eventually(lambda own=own: all(chat.listening(bot) for chat, bot in own.values()), 60)
             seconds = time.perf_counter() - start
             await asyncio.sleep(2)
             found.append((seconds, mebibytes(nodgate.process.pid)))
     (_, one), (seconds, many) = found
-    report("200 bots: from launch to all connected, memory over one", f"{ms(seconds)}, {many - one:.0f} MiB")
+    report(
+        "200 bots of mixed kinds: from launch to all connected, memory over one of each",
+        f"{ms(seconds)}, {many - one:.0f} MiB",
+    )

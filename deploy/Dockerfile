@@ -2,7 +2,7 @@
 FROM python:3.11-slim AS build
 COPY . /src
 RUN python -m venv /opt/nodgate \
- && /opt/nodgate/bin/pip install --no-cache-dir --constraint /src/constraints.txt "/src[discord]"
+ && /opt/nodgate/bin/pip install --no-cache-dir --constraint /src/constraints.txt "/src[discord,matrix]"
 
 FROM python:3.11-slim
 RUN useradd --uid 10001 --user-group --home-dir /var/lib/nodgate --shell /usr/sbin/nologin nodgate \

@@ -3,12 +3,11 @@ import os
 import re
 from contextlib import AsyncExitStack
 from dataclasses import replace
-from importlib import import_module
 
 import pytest
 
 from adapters import PLATFORMS
-from tests.fakes import FAKED
+from tests.fakes import FAKED, fake_of
 from tests.fakes.memory import MemoryChat
 from tests.fakes.receiver import Receiver
 from tests.harness import MovableClock, Nodgate
@@ -94,9 +93,7 @@ async def open_chat(clock, monkeypatch):
                 chat = MemoryChat(PLATFORMS[name], now=clock.now)
                 monkeypatch.setitem(PLATFORMS, name, chat.platform)
             else:
-                chat = getattr(import_module(f"tests.fakes.{name}"), f"Fake{name.capitalize()}")(
-                    now=clock.now
-                )
+                chat = fake_of(name)(now=clock.now)
             opened.append(await stack.enter_async_context(chat))
             return chat
 

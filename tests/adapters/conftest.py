@@ -2,14 +2,13 @@
 
 import asyncio
 from contextlib import AsyncExitStack
-from importlib import import_module
 
 import pytest
 
 from adapters import PLATFORMS
 from adapters.content import Card, line
 from adapters.events import Toast
-from tests.fakes import FAKED
+from tests.fakes import FAKED, fake_of
 
 
 class Clock:
@@ -75,8 +74,7 @@ def clock():
 
 @pytest.fixture
 async def fake(platform, clock):
-    module = import_module(f"tests.fakes.{platform.name}")
-    async with getattr(module, f"Fake{platform.name.capitalize()}")(now=clock) as fake:
+    async with fake_of(platform.name)(now=clock) as fake:
         fake.enforce_rates = False
         yield fake
     assert fake.violations == []
