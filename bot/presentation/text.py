@@ -78,7 +78,7 @@ def call_in_brief(request: Request) -> str:
     summary, known = request.terms.summary, built_in(Call(request.tool, {}, request.server))
     if summary and (request.flow or tool_of(request) == "ask" or (known and known.job == "run")):
         return summary
-    return ": ".join(filter(None, [shorten(tool_of(request), 40), summary]))
+    return " · ".join(filter(None, [shorten(tool_of(request), 40), summary]))
 
 
 def choice_label(_: Gettext, choice: Choice) -> str:

@@ -12,6 +12,7 @@ from bot.access.actors import NotAllowed
 from bot.agent.credentials import is_loopback
 from bot.errors import ClientError, invalid
 from bot.http_limits import recognise
+from bot.presentation.language import retranslated
 from bot.web.rendering import html, render
 from bot.web.request_context import LANGUAGES, Visit, filled
 from storage.errors import Unavailable, VaultError
@@ -137,9 +138,9 @@ def _error_page(visit: Visit, error: Exception) -> web.Response:
         case ClientError(kind="authentication") | ClientError(code="wrong_token"):
             return html(render(visit, "signed_out.html"), 401)
         case ClientError():
-            status, message = error.status, str(error)
+            status, message = error.status, retranslated(_, str(error))
         case VaultError():
-            status, message = 409, str(error)
+            status, message = 409, retranslated(_, str(error))
         case Unavailable():
             status, message = 503, _("The database is not available. Try again in a moment.")
         case _:

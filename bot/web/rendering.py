@@ -7,7 +7,8 @@ from aiohttp import web
 
 from adapters import content
 from bot.presentation import text
-from bot.presentation.language import translator
+from bot.presentation.codes import in_words
+from bot.presentation.language import retranslated, translator
 from bot.requests.summary import tool_name
 from bot.web.assets import asset_path
 from bot.web.request_context import Visit
@@ -49,6 +50,8 @@ def _environment(language: str) -> "Environment":
         "duration": partial(text.duration, _),
         "name": pass_context(lambda page, person: text.display_name(page["visit"].app.config, person)),
         "inert": lambda value, longest=300: text.quoted(str(value), longest).text,
+        "retranslated": partial(retranslated, _),
+        "in_words": partial(in_words, _),
         "visible": text.visible,
         "grouped": "{:,}".format,
     }

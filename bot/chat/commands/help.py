@@ -19,7 +19,7 @@ def menu(_: Gettext) -> dict[str, str]:
         "mode": _("Set a conversation to auto, execute, manual or plan"),
         "pause": _("Deny all of an agent's new calls"),
         "resume": _("Let a paused agent go on"),
-        "digest": _("Send the digest now"),
+        "digest": _('Send the digest of the day, or with "week" the week\'s'),
         "status": _("Show how each agent stands, and any trouble"),
         "login": _("Get a link to the browser inbox, in private"),
         "help": _("Explain the commands"),

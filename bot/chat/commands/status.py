@@ -14,7 +14,7 @@ from bot.chat.commands.lists import MAX_COUNTED
 from bot.chat.commands.pagination import excerpt, fitted, titled
 from bot.ops import health
 from bot.overrides import conversations
-from bot.presentation.language import Gettext
+from bot.presentation.language import Gettext, retranslated
 from bot.presentation.post import Post, button
 from storage.engine.transaction import Transaction
 from storage.models import Message
@@ -55,7 +55,7 @@ def _problems(_: Gettext, audience: Audience, state: health.Health) -> Iterator[
 
     def problem(what: str, detail: str | None) -> Line:
         if detail and audience.private:
-            return line(f"⚠️ {what}: ", excerpt(audience.to.platform, detail, 200))
+            return line(f"⚠️ {what}: ", excerpt(audience.to.platform, retranslated(_, detail), 200))
         return line(f"⚠️ {what}")
 
     for server in state.servers:

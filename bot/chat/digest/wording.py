@@ -1,5 +1,6 @@
 """A digest's facts in words, for someone with thirty seconds: what needs them, what mattered, the trend."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime, tzinfo
@@ -12,7 +13,7 @@ from bot.chat.digest.facts import ASKED, Facts
 from bot.chat.digest.ranking import Repeats, money_of, ranked
 from bot.config.model import DAY, HOUR
 from bot.i18n import N_
-from bot.presentation.language import Gettext
+from bot.presentation.language import Gettext, retranslated
 from bot.presentation.overrides import Excerpt, describe, given_by
 from bot.presentation.text import DOTS, call_in_brief, display_name, duration, quoted, separated, tool_of
 from storage.engine.transaction import Transaction
@@ -89,7 +90,7 @@ class Wording:
             line(
                 self._excerpt(it.to, MAX_NAME_LENGTH),
                 " · " + _("{n} undelivered").format(n=it.count) + " · ",
-                self._excerpt(it.error, 120),
+                self._excerpt(retranslated(_, it.error), 120),
             )
             for it in facts.trouble
         )
@@ -107,7 +108,7 @@ class Wording:
         approved = [it for it in facts.notable if it.status == "approved"]
         entries = self._entries(approved, self._who)
         yield from self._section(
-            "✅ " + _("Approved, of high risk or for money: {n}"), entries, len(approved), most
+            "✅ " + _("Largest and riskiest approvals: {n}"), entries, len(approved), most
         )
         yield from self._money()
         denied = self._entries([it for it in facts.notable if it.status == "denied"], self._denial)
@@ -127,7 +128,8 @@ class Wording:
         def entry(currency: str) -> Entry:
             amounts = sums[currency]
             said = (_(words).format(n=_amount(amounts[it])) for it, words in RESULTS.items() if amounts[it])
-            return line(f"{currency or _('No currency')}: {', '.join(said)}"), 1
+            name = currency or _("No currency")
+            return line(f"{name}: " + _(", ").join(said)), 1
 
         named = sorted((it for it in sums if any(sums[it].values())), key=lambda it: -sum(sums[it].values()))
         yield from self._section("💰 " + _("Money"), map(entry, named), len(named), MAX_CURRENCIES)
@@ -210,12 +212,14 @@ class Wording:
         if first.money:
             amount, currency = money_of(first)
             money = Words(f"{times}{_amount(amount)} {currency}".strip(), "bold")
-            call = [money, Words(" "), self._excerpt(first.flow or tool_of(first), MAX_NAME_LENGTH)]
+            # Repeats of one sum differ in the rest, such as the order.
+            what = first.flow or tool_of(first) if times else call_in_brief(first)
+            call = [money, Words(" "), self._excerpt(what, MAX_NAME_LENGTH)]
         agent = [Words(first.agent)] if self._names_agents else []
         parts: list[Sequence[Span]] = [
             [Words(f"{DOTS[first.risk]} {numbers}")],
-            agent,
             [it for it in call if it.text],
+            agent,
             remark,
         ]
         return line(*separated(parts))
@@ -235,8 +239,9 @@ class Wording:
         _, last = self._gettext, repeats[-1]
         if not last.note:
             return self._who(repeats)
-        # After the first clause, an automatic denial only tells the agent what to do.
-        reason = last.note if last.decided_by else last.note.rpartition("; ")[0] or last.note
+        reason = last.note
+        if not last.decided_by:  # its last clause only tells the agent what to do
+            reason = re.sub(r"[;；][^;；]*$", "", retranslated(_, reason))
         return [*self._who(repeats), Words(": "), self._excerpt(reason, 100)]
 
     def _failure(self, repeats: Repeats) -> list[Span]:
@@ -250,7 +255,7 @@ class Wording:
     def _results(self, name: str, counts: Counter[str]) -> Line:
         _ = self._gettext
         said = (_(words).format(n=f"{counts[it]:,}") for it, words in RESULTS.items() if counts[it])
-        return line(f"{name}: {', '.join(said)}")
+        return line(f"{name}: " + _(", ").join(said))
 
     def _one_line(self, words: str) -> Line:
         return line(*separated([[Words(self.title)], [Words(words)], self._head()]))

@@ -44,7 +44,7 @@ async def test_a_busy_day_is_told_in_order_with_a_chart(nodgate, telegram, clock
         "make lint",
         "Calls that failed: 1",
         "pm2 restart app · exit 3",
-        "Approved, of high risk or for money: 1",
+        "Largest and riskiest approvals: 1",
         "pm2 restart app · Ben",
         "Denied: 1",
         "make clean · Ana",
@@ -95,7 +95,7 @@ async def test_it_fits_and_stays_inert_whatever_many_agents_wrote(nodgate, chat)
     sent = await send(nodgate, chat, agents=names)
     assert sent.live == []
     assert "Still waiting: 14" in sent.text
-    assert "#1 · agent-0" in sent.text
+    assert re.search(r"#1 · .* · agent-0", sent.text)
     assert "In all: 14 approved" in sent.text
     assert re.search(r"Audit head: \d+:[0-9a-f]{32}$", sent.text, re.MULTILINE)
 

@@ -41,7 +41,7 @@ async def printed(nodgate, channel=None):
 async def test_a_group_sees_neither_other_agents_nor_what_was_routed_elsewhere(teams, channel):
     text = await printed(teams, channel)
     assert "Still waiting: 1\n🟡 #1 · make site" in text
-    assert [word for word in ("refund", "payslip", "layoffs", "hr ", "high risk") if word in text] == []
+    assert [word for word in ("refund", "payslip", "layoffs", "hr ", "riskiest") if word in text] == []
 
 
 async def test_an_admins_own_chat_sees_all_of_the_agents_that_list_it(teams):

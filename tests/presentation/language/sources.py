@@ -16,6 +16,7 @@ import bot
 from bot.config.load import parse_config
 from bot.config.model import Ask, Profile, RiskName, Switch
 from bot.policy import effective
+from tests.presentation.language.stored import stored_sentences
 
 BOT = Path(bot.__file__).parent
 KEYWORDS = {"_": None, "N_": None}
@@ -30,7 +31,7 @@ def messages():
         for path in BOT.glob(pattern)
         for _, message, *_ in extract_from_file(method, path, KEYWORDS)
     }
-    return marked | _tool_states()
+    return marked | _tool_states() | stored_sentences()
 
 
 def _tool_states():

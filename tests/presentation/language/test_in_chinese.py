@@ -2,8 +2,12 @@
 
 import re
 
+import pytest
+
+from bot.ops import health
 from bot.pairing import invitations
 from bot.pairing.invitations import Offer
+from bot.presentation.language import retranslated, translator
 from tests.fakes.chat import eventually
 from tests.harness import PEOPLE
 
@@ -117,3 +121,40 @@ async def test_the_inbox_says_in_chinese_what_happens_to_each_tool(nodgate, visi
     states = re.findall(r'<div class="end">(.+?)<small>', await (await visitor()).read("/agents"))
     assert "读取直接执行，其余需审批" in states
     assert english_in(states) == set()
+
+
+@pytest.mark.parametrize(
+    ("english", "chinese"),
+    [
+        (
+            "The rule for `退款` on line 12, which applies because the call has no `金额`, "
+            "says `ask: always`.",
+            "第 12 行针对 `退款` 的规则（因调用缺少 `金额` 而适用）设置了 `ask: always`。",
+        ),
+        ("`profile: balanced` holds every medium call.", "`profile: balanced` 会拦截所有中风险调用。"),
+        (
+            "The card never arrived. Telegram refused (403): Forbidden. The person must unblock the bot.",
+            "卡片始终未送达。Telegram 拒绝了请求（403）：Forbidden。此人须解除对机器人的屏蔽。",
+        ),
+        ("Nothing like {0} or {x} is ours.", "Nothing like {0} or {x} is ours."),
+    ],
+)
+def test_what_was_stored_in_english_is_shown_in_chinese(english, chinese):
+    assert retranslated(translator("zh"), english) == chinese
+
+
+async def test_a_requests_page_gives_its_verdict_and_its_steps_in_chinese(nodgate, visitor):
+    await nodgate.start({"rules": [{"tool": "删库", "deny": True}]}, language="zh")
+    await nodgate.ask(tool="删库")
+    await nodgate.decide(await nodgate.ask("rm -rf /srv"), "deny")
+    browser = await visitor()
+    pages = [await browser.read(f"/requests/{number}") for number in (1, 2)]
+    assert "的规则禁止此调用" in pages[0] and "高风险始终需要审批" in pages[1]
+
+
+async def test_status_and_the_digest_explain_trouble_in_chinese(nodgate, telegram, talk):
+    await nodgate.start({"webhook": f"{nodgate.url}/no-such-receiver"}, language="zh")
+    await nodgate.decide(await nodgate.ask())
+    await eventually(lambda: nodgate.read(health.read).trouble)
+    assert "返回了 404" in await talk("ana").said("/status")
+    assert "返回了 404" in (await nodgate.cli("digest")).out
