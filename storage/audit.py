@@ -1,9 +1,11 @@
 """The audit log. Each event's hash covers the one before it."""
 
 import hashlib
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 from sqlalchemy import insert, select
 
 from storage import kv
@@ -12,7 +14,10 @@ from storage.models import Event
 from storage.tables import events
 
 HEAD = "audit head"
+MASKED = "event.masked"  # names the characters of an earlier event that people are no longer shown
 _INSERT = insert(events)
+
+Spans = dict[str, list[list[int]]]  # by fact: where each hidden part starts and ends
 
 
 def record(tx: Transaction, kind: str, actor: str, request: int | None = None, **facts: Any) -> None:
@@ -53,8 +58,36 @@ def facts_of_kind(tx: Transaction, kind: str) -> list[dict[str, Any]]:
 
 
 def of_request(tx: Transaction, number: int) -> list[Event]:
+    """As people are shown them."""
     query = select(events).where(events.c.request == number).order_by(events.c.seq)
-    return [Event(*row) for row in tx.execute(query)]
+    return as_shown(tx, [Event(*row) for row in tx.execute(query)])
+
+
+def hide(tx: Transaction, event: Event, spans: Spans, actor: str) -> None:
+    """Hides parts of an event from people. The event stays as it is, or its hash would prove nothing."""
+    record(tx, MASKED, actor, event=event.seq, spans=spans)
+    _hidden(event).put(tx, [*(_hidden(event).get(tx) or ()), spans])
+
+
+def as_shown(tx: Transaction, found: Sequence[Event]) -> list[Event]:
+    kv.load(tx, (_hidden(event).key for event in found))
+    return [_masked(event, _hidden(event).get(tx) or ()) for event in found]
+
+
+def _hidden(event: Event) -> kv.Value[list[Spans]]:
+    return kv.Value(f"hidden in event:{event.seq}", list[Spans])
+
+
+def _masked(event: Event, maskings: Sequence[Spans]) -> Event:
+    """Each masking applies to the result of the one before."""
+    if not maskings:
+        return event
+    facts = msgspec.json.decode(event.data)
+    for masking in maskings:
+        for name, spans in masking.items():
+            for start, end in reversed(spans):
+                facts[name] = f"{facts[name][:start]}••••{facts[name][end:]}"
+    return replace(event, data=msgspec.json.encode(facts).decode())
 
 
 def _unsaved(tx: Transaction) -> list[dict[str, Any]]:

@@ -4,12 +4,15 @@ A commit reads each key once and writes it once, however many of its units use i
 """
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
+import msgspec
 from sqlalchemy import bindparam, delete, select
 
 from storage.engine.transaction import Transaction, Upsert
 from storage.tables import marks
+
+T = TypeVar("T")
 
 _SELECT = select(marks).where(marks.c.key.in_(bindparam("keys", expanding=True)))
 _UPSERT = Upsert(marks)
@@ -64,6 +67,23 @@ def claim(tx: Transaction, key: str, seconds: float | None = None) -> bool:
 
 def drop(tx: Transaction, key: str) -> None:
     put(tx, key, until=0)
+
+
+class Value(Generic[T]):
+    """One typed value under one key, as JSON."""
+
+    def __init__(self, key: str, shape: type[T]) -> None:
+        self.key, self._shape = key, shape
+
+    def get(self, tx: Transaction) -> T | None:
+        mark = get(tx, self.key)
+        return msgspec.json.decode(mark.text, type=self._shape) if mark else None
+
+    def put(self, tx: Transaction, value: T) -> None:
+        put(tx, self.key, text=msgspec.json.encode(value).decode())
+
+    def drop(self, tx: Transaction) -> None:
+        drop(tx, self.key)
 
 
 def sweep(tx: Transaction, limit: int) -> int:

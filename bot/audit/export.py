@@ -12,7 +12,7 @@ import msgspec
 from bot import exact_json
 from bot.app import App
 from bot.clock import timestamp
-from storage import requests
+from storage import audit, requests
 from storage.maintenance import read_log
 from storage.models import Event
 
@@ -48,8 +48,9 @@ def _entries(app: App, first: int) -> Iterator[Entry]:
     last, previous = read(lambda tx: (read_log.last(tx), read_log.hash_before(tx, first)))
     while page := read(partial(read_log.page, first=first, last=last, limit=PAGE)):
         secrets = [_json(value, _ESCAPED_IN_LINE)[1:-1] for value in app.vault.values.values()]
-        for event, call in page:
-            entry = _entry(app, event, previous, secrets)
+        shown = read(partial(audit.as_shown, found=[event for event, _ in page]))
+        for (stored, call), event in zip(page, shown, strict=True):
+            entry = _entry(app, event, previous, secrets) | ({} if event is stored else {"redacted": True})
             if call is not None and event.request:
                 if not call:
                     call = read(partial(requests.submission, number=event.request))[0]
@@ -75,7 +76,7 @@ def _entry(app: App, event: Event, previous: str, secrets: list[str]) -> Entry:
 
 
 def _masked_again(app: App, text: str, secrets: list[str]) -> msgspec.Raw | None:
-    """A value may have entered the vault only after it entered the record."""
+    """A value may have entered the vault too lately for the record to have been masked again."""
     if not any(secret in text for secret in secrets):
         return None
     value = exact_json.parse(text)

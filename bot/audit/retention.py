@@ -1,23 +1,28 @@
-"""Erases what has had its time. The masked record and the audit chain are kept for good."""
+"""Erases what is old enough to go. The audit chain is kept for good, and says what was erased."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+from msgspec.structs import replace
+
 from bot.app import SERVER, App
 from bot.config.model import DAY, HOUR, MINUTE
-from storage import audit, kv, overrides
+from storage import audit, call_text, kv, overrides, requests, search
 from storage.engine.transaction import Transaction
 from storage.maintenance import retention
 from storage.maintenance.retention import Stale
+from storage.maintenance.verify_requests import TEXT_ERASED
 from storage.vault import SHARED
 
 BATCH_SIZE = 500
 ORIGINALS_AT_ONCE = 20  # each may be 4 MiB
+CALLS_AT_ONCE = 50
 REPLAY_TTL = 7 * DAY  # past its deadline, for which an Idempotency-Key is compared with the original
-SEARCHED = "retention searched"  # while this mark lasts, no server searches the history again
+PAGES_AT_ONCE = 1000
 
-Removal = Callable[[Transaction, Stale, Sequence[Any]], None]
+Removal = Callable[[Transaction, Stale, Sequence[Any]], object]
 
 
 async def sweep(app: App) -> None:
@@ -27,13 +32,14 @@ async def sweep(app: App) -> None:
 
     while await app.db.write(unit, bulk=True):
         pass
-    if not await app.db.read_on_loop(lambda tx: kv.get(tx, SEARCHED)):
+    if not await app.db.read_on_loop(retention.was_searched):
         await _sweep_history(app)
 
 
 async def _sweep_history(app: App) -> None:
     db, now = app.db, app.clock.now()
-    ended = retention.Ended(now - app.config.retention, now - REPLAY_TTL)
+    history = app.config.history
+    ended = retention.Ended(now - min(app.config.retention, history or math.inf), now - REPLAY_TTL)
     for stale in (
         retention.finished_webhooks(ended),
         retention.finished_messages(ended),
@@ -43,8 +49,15 @@ async def _sweep_history(app: App) -> None:
     ):
         await _clear(app, stale, retention.remove, BATCH_SIZE)
     await _clear(app, retention.originals(ended), _erase, ORIGINALS_AT_ONCE)
+    if history:
+        old = retention.old_calls(retention.Ended(now - history, now - REPLAY_TTL))
+        await _clear(app, old, _erase_calls, CALLS_AT_ONCE)
+        while db.is_sqlite and await db.write(
+            partial(retention.give_space_back, pages=PAGES_AT_ONCE), bulk=True
+        ):
+            pass
     gone = not db.is_sqlite or await db.read(lambda _: retention.empty_journal(db.engine))
-    await db.write(lambda tx: kv.put(tx, SEARCHED, until=now + (HOUR if gone else MINUTE)), bulk=True)
+    await db.write(lambda tx: retention.note_searched(tx, now + (HOUR if gone else MINUTE)), bulk=True)
 
 
 async def _clear(app: App, stale: Stale, remove: Removal, at_once: int) -> None:
@@ -57,3 +70,14 @@ async def _clear(app: App, stale: Stale, remove: Removal, at_once: int) -> None:
 def _erase(tx: Transaction, stale: Stale, keys: Sequence[int]) -> None:
     for number in retention.erase(tx, stale, keys):
         audit.record(tx, "request.erased", SERVER, number)
+
+
+def _erase_calls(tx: Transaction, stale: Stale, keys: Sequence[int]) -> None:
+    """Who decided what, when and why stays. The agent's words go."""
+    numbers = retention.remove(tx, stale, keys)
+    for request in filter(None, (requests.get(tx, number) for number in numbers)):
+        reasons = tuple(dict.fromkeys((phrase, "") for phrase, _ in request.terms.reasons))
+        terms = replace(request.terms, summary="", reasons=reasons, scopes=())
+        requests.change(tx, request, terms=terms)
+        audit.record(tx, TEXT_ERASED, SERVER, request.number, shown=call_text.fingerprint(b"", terms))
+    search.forget(tx, numbers)

@@ -43,16 +43,21 @@ def verify(heads: tuple[str, ...]) -> None:
     Example:
       nodgate audit verify --head 1207:9f86d081884c7d65
     """
-    from storage.maintenance import verify_chain
+    from storage.maintenance import verify_chain, verify_requests
     from storage.maintenance.snapshots import snapshot
 
     witnessed = [verify_chain.Head(*_read_head(text)) for text in heads]
     with used_database() as db, snapshot(db) as tx:
         head, problem = verify_chain.verify(tx, witnessed)
+        masked, erased = verify_requests.rewritten(tx)
     if problem:
         click.echo(f"The record is broken. {problem}")
         sys.exit(1)
     click.echo(f"The audit log is intact: {head.seq} events, and every request agrees with them.")
+    if masked or erased:
+        click.echo(
+            f"Calls whose text changed afterwards: {masked} masked again, {erased} erased by `history`."
+        )
     for each in witnessed:
         click.echo(f"It still holds {each}.")
     if head.seq:

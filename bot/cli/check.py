@@ -6,13 +6,17 @@ import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
 from bot.config.errors import ConfigError, quoted, suggestion
 from bot.config.model import Agent, Config
+from bot.config.settings import Settings
 from bot.risk.model import Call, Reason
+
+if TYPE_CHECKING:
+    from bot.risk.masking import Masker
 
 Json = dict[str, Any]
 
@@ -57,13 +61,13 @@ def check(
     if command and (command[0].startswith("-") or (" " in command[0] and command[1:] and not tool)):
         raise click.UsageError("An option is misspelt, or only a part of COMMAND is in quotes.")
     try:
-        chosen = _agent(env_file, agent)
+        chosen, masker = _agent_and_masker(env_file, agent)
     except ConfigError as error:
         raise click.ClickException(str(error)) from None
     cwd = os.path.abspath(os.path.expanduser(cwd or ".")) if cwd or not jsonl else None
     if jsonl:
-        sys.exit(0 if _check_lines(jsonl, chosen, cwd) else 1)
-    result = _explain(_call(tool or "Bash", command, as_json=bool(tool)), chosen, cwd)
+        sys.exit(0 if _check_lines(jsonl, chosen, cwd, masker) else 1)
+    result = _explain(_call(tool or "Bash", command, as_json=bool(tool)), chosen, cwd, masker)
     click.echo(json.dumps(result) if as_json else "\n".join(_in_words(result)))
 
 
@@ -93,7 +97,7 @@ def _call(name: str, words: tuple[str, ...], *, as_json: bool) -> Call:
     return replace(call, arguments={known.subject[0]: text})
 
 
-def _agent(env_file: Path | None, name: str | None) -> Agent:
+def _agent_and_masker(env_file: Path | None, name: str | None) -> tuple[Agent, "Masker | None"]:
     from bot.config.load import load_config, parse_config
     from bot.config.settings import load_settings
     from bot.config.starter import STARTER
@@ -104,7 +108,27 @@ def _agent(env_file: Path | None, name: str | None) -> Agent:
     config = parse_config(STARTER) if unmade else load_config(settings.config)
     for warning in rule_warnings(config):
         click.echo(f"Warning: {warning}", err=True)
-    return agent_named(config, name, settings.config)
+    return agent_named(config, name, settings.config), _masker(settings, config)
+
+
+def _masker(settings: Settings, config: Config) -> "Masker | None":
+    """It knows the vault's values, if the home has a vault. None if they cannot be read now."""
+    from bot.risk.masking import Masker
+
+    if "database_url" not in settings.model_fields_set and not (settings.home / "nodgate.db").exists():
+        return Masker()
+    from bot.app import App
+    from storage.errors import Unavailable, VaultError
+
+    try:
+        with App(settings, config=config) as app:
+            app.check_masking()
+            return app.masker
+    except (Unavailable, VaultError, OSError) as error:
+        click.echo(
+            f"Warning: the reasons do not quote the call, since it cannot be masked. {error}", err=True
+        )
+        return None
 
 
 def agent_named(config: Config, name: str | None, path: Path) -> Agent:
@@ -118,7 +142,7 @@ def agent_named(config: Config, name: str | None, path: Path) -> Agent:
     return agents[name]
 
 
-def _explain(call: Call, agent: Agent, cwd: str | None) -> Json:
+def _explain(call: Call, agent: Agent, cwd: str | None, masker: "Masker | None") -> Json:
     from bot.policy import AgentState, decide, evaluate
 
     evaluation = evaluate(replace(call, context={"cwd": cwd, **call.context}), agent)
@@ -126,17 +150,19 @@ def _explain(call: Call, agent: Agent, cwd: str | None) -> Json:
     return {
         "risk": evaluation.assessment.risk.label,
         "categories": sorted(evaluation.assessment.categories),
-        "reasons": _masked(evaluation.assessment.reasons, call),
+        "reasons": _masked(evaluation.assessment.reasons, call, masker),
         "verdict": verdict.action,
         "why": verdict.why,
     }
 
 
-def _masked(reasons: Iterable[Reason], call: Call) -> list[str]:
+def _masked(reasons: Iterable[Reason], call: Call, masker: "Masker | None") -> list[str]:
     """A password may be known for one only by its place in the call, so the call is masked too."""
-    from bot.risk.masking import MASK, Masker
+    from bot.risk.masking import MASK
 
-    masker, word = Masker(), re.compile(r"\w+")
+    if masker is None:
+        return list(dict.fromkeys(str(Reason(phrase)) for phrase, _ in reasons))
+    word = re.compile(r"\w+")
     hidden = set(word.findall(str(call.arguments))) - set(word.findall(str(masker.value(call.arguments))))
     subjects = ((phrase, masker.text(subject)) for phrase, subject in reasons)
     return [
@@ -145,7 +171,7 @@ def _masked(reasons: Iterable[Reason], call: Call) -> list[str]:
     ]
 
 
-def _check_lines(file: BinaryIO, agent: Agent, cwd: str | None) -> bool:
+def _check_lines(file: BinaryIO, agent: Agent, cwd: str | None, masker: "Masker | None") -> bool:
     """Answers every line that is not blank, in order. Says whether the server would take them all."""
     from bot import exact_json
     from bot.errors import ClientError, invalid
@@ -166,7 +192,7 @@ def _check_lines(file: BinaryIO, agent: Agent, cwd: str | None) -> bool:
             result = {"risk": "high", "categories": [], "reasons": [], "verdict": "deny", "why": why}
             click.echo(json.dumps(result | {"error": why}))
         else:
-            click.echo(json.dumps(_explain(call_of(body), agent, cwd)))
+            click.echo(json.dumps(_explain(call_of(body), agent, cwd, masker)))
     return clean
 
 

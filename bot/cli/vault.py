@@ -33,20 +33,24 @@ def vault() -> None:
 @click.argument("name")
 @for_agent
 def set_entry(name: str, agent: str) -> None:
-    """Store a secret. A running server uses it within two seconds.
+    """Store a secret. A running server uses it within two seconds, and earlier requests stop showing it.
 
     \b
     Example:
       nodgate vault set TELEGRAM_BOT_TOKEN --agent deployer < token.txt
     """
+    import asyncio
+
     from bot.access import vault_entries
     from bot.access.actors import THE_OPERATOR
+    from bot.audit import masking_again
 
     with open_app() as app:
         vault_entries.check_name(app, name, agent)
         open_vault(app)
         value = read_secret(name)
         app.db.write_now(lambda tx: vault_entries.set_secret(tx, app, name, agent, value, THE_OPERATOR))
+        asyncio.run(masking_again.catch_up(app))
     click.echo(f"Stored {name}{f' for {agent}' if agent else ''}.")
 
 

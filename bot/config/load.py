@@ -18,7 +18,7 @@ from bot.config.syntax import compose
 
 _KEYS = (
     *("timezone", "language", "people", "groups", "channels", "defaults", "agents", "digest", "flows"),
-    *("lookups", "retention", "allow_webhooks"),
+    *("lookups", "retention", "history", "allow_webhooks"),
 )
 
 
@@ -48,7 +48,8 @@ def parse_config(text: str, name: str = "nodgate.yaml") -> Config:
         flows={flow: read_flow(flow, entry, directory, agents) for flow, entry in flows.items()},
         lookups={lookup: read_lookup(lookup, entry, agents) for lookup, entry in lookups.items()},
         digest=_digest(top, directory),
-        retention=_retention(top),
+        retention=_keeping_time(top["retention"]) if "retention" in top else 30 * DAY,
+        history=_keeping_time(top["history"]) if "history" in top else None,
         allow_webhooks=tuple(map(values.network, networks)),
         warnings=tuple(warnings),
         text=text,
@@ -83,8 +84,8 @@ def _digest(top: Mapping[str, Entry], directory: Directory) -> Digest | None:
     return Digest(found.get("at"), found.get("channels", tuple(directory.channels)), found.get("weekly"))
 
 
-def _retention(top: Mapping[str, Entry]) -> float:
-    seconds = values.duration(top["retention"]) if "retention" in top else 30 * DAY
+def _keeping_time(entry: Entry) -> float:
+    seconds = values.duration(entry)
     if seconds < 7 * DAY:
-        raise top["retention"].expected("at least 7d, which is how long a webhook is retried")
+        raise entry.expected("at least 7d, which is how long a webhook is retried")
     return seconds

@@ -237,6 +237,7 @@ class Config:
     lookups: Mapping[str, Lookup]
     digest: Digest | None
     retention: float
+    history: float | None  # None: calls are kept for good
     allow_webhooks: tuple[IPv4Network | IPv6Network, ...]
     warnings: tuple[str, ...]
     text: str = field(repr=False)

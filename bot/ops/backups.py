@@ -16,7 +16,7 @@ from bot.config.load import load_config
 from bot.config.settings import Settings
 from storage.engine.database import Database
 from storage.errors import VaultError
-from storage.maintenance import copy_database, verify_chain
+from storage.maintenance import copy_database, restoring, verify_chain
 from storage.maintenance.snapshots import snapshot
 from storage.vault import LOCKED, Vault
 from storage.vault.keys import MasterKeys
@@ -50,6 +50,7 @@ def make(settings: Settings, db: Database, dest: Path, *, with_key: bool) -> lis
         if elsewhere := [name for name in ("NODGATE_DATABASE_URL", "NODGATE_CONFIG") if os.environ.get(name)]:
             steps.insert(0, f"unset {' '.join(elsewhere)}")
         report += [note, "To restore it, stop the server and run:", *(f"  {step}" for step in steps)]
+        report.append("Its first start cancels every request that is pending or unspent in it.")
         _write(folder / "RESTORE.txt", "".join(f"{line}\n" for line in report).encode())
     return report
 
@@ -70,14 +71,16 @@ def _whole_or_absent(dest: Path) -> Iterator[Path]:
 
 def _copy_database(db: Database, master: MasterKeys, path: Path) -> Copy:
     keys = _read(master)  # before and after, since a rotation may fall on either side of the snapshot
+    started = db.now()
     copy_database.into_file(db, path)
     keys = list(dict.fromkeys(keys + _read(master)))
-    with closing(Database(f"sqlite:///{path}")) as copy, snapshot(copy) as tx:
+    with closing(Database(f"sqlite:///{path}")) as copy:
+        copy.write_now(lambda tx: restoring.BACKED_UP_AT.put(tx, started))
         vault = Vault(MasterKeys(master.path, ",".join(keys)), copy.id)
-        vault.load(tx)
-        return Copy(
-            verify_chain.verify(tx), keys if vault.problem in (None, LOCKED) else [], vault.problem == LOCKED
-        )
+        with snapshot(copy) as tx:
+            vault.load(tx)
+            record = verify_chain.verify(tx)
+    return Copy(record, keys if vault.problem in (None, LOCKED) else [], vault.problem == LOCKED)
 
 
 def _copy_config(source: Path, path: Path) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from typing import NoReturn
 
 from bot.app import App
-from bot.audit import retention
+from bot.audit import masking_again, retention
 from bot.chat import digest
 from bot.requests import heartbeat, indexing, timers
 from bot.server.clock_steps import ClockSteps
@@ -44,6 +44,7 @@ class BackgroundWork:
                     (1, self._refresh_groups),
                     (1, lambda: digest.send_if_due(app)),
                     (indexing.INTERVAL, indexing.Indexer(app).catch_up),
+                    (1, lambda: masking_again.catch_up(app)),
                     (10, lambda: retention.sweep(app)),
                     (30, self._look_again),
                 ):

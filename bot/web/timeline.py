@@ -38,6 +38,8 @@ WORDING = {
     "request.succeeded": (N_("The call succeeded"), "good"),
     "request.failed": (N_("The call failed"), "bad"),
     "request.erased": (N_("The unmasked original was erased"), ""),
+    "request.text_masked": (N_("A value that is now in the vault was masked"), ""),
+    "request.text_erased": (N_("The call's text was erased"), ""),
     "card.sent": (N_("A card was sent"), ""),
     "card.failed": (N_("A card could not be sent"), "bad"),
     "vote.cast": (N_("{who} answered"), ""),

@@ -1,5 +1,6 @@
 """Every connection to PostgreSQL is made here."""
 
+import asyncio
 from collections.abc import Callable
 from typing import Any
 
@@ -44,6 +45,9 @@ class _Session(psycopg.AsyncConnection[Any]):
         limit = answer_timeout.get() if timeout is None else timeout
         try:
             return await psycopg.waiting.wait_async(gen, self.pgconn.socket, interval, limit)
+        except asyncio.CancelledError:
+            self.pgconn.finish()
+            raise
         except psycopg.errors._WaitTimeout:
             if timeout is not None:
                 raise

@@ -1,10 +1,11 @@
-"""Rows that have had their time. They are found in a read, so that the search never holds up a decision."""
+"""Rows that are old enough to go. They are found in a read, so that the search never holds up a decision."""
 
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import Column, ColumnElement, Engine, and_, delete, or_, select, update
 
+from storage import kv
 from storage.engine.transaction import Transaction
 from storage.tables import messages, requests, submissions, tokens, webhooks
 
@@ -33,6 +34,12 @@ def originals(ended: Ended) -> Stale:
     return Stale(_s.request, and_(_s.sealed.is_not(None), ended.includes(_s.request), ~webhook))
 
 
+def old_calls(ended: Ended) -> Stale:
+    """Not while there is a webhook to send or resend, since it carries the call."""
+    webhook = select(_w.id).where(_w.request == _s.request).exists()
+    return Stale(_s.request, and_(ended.includes(_s.request), ~webhook))
+
+
 def finished_webhooks(ended: Ended) -> Stale:
     return Stale(_w.id, and_(_w.due_at.is_(None), _w.created_at <= ended.before, ended.includes(_w.request)))
 
@@ -55,19 +62,45 @@ def lapsed_tokens(before: float) -> Stale:
     return Stale(_t.id, and_(_t.kind.in_(("login", "pairing", "session")), lapsed))
 
 
+def was_searched(tx: Transaction) -> bool:
+    return kv.get(tx, "retention searched") is not None
+
+
+def note_searched(tx: Transaction, until: float) -> None:
+    """Until then, no server searches the history again."""
+    kv.put(tx, "retention searched", until=until)
+
+
 def find(tx: Transaction, stale: Stale, limit: int) -> Sequence[Any]:
     return tx.execute(select(stale.key).where(stale.condition).limit(limit)).scalars().all()
 
 
-def remove(tx: Transaction, stale: Stale, keys: Sequence[Any]) -> None:
-    """Those of the keys that are still stale."""
-    tx.execute(delete(stale.key.table).where(stale.key.in_(keys), stale.condition))
+def remove(tx: Transaction, stale: Stale, keys: Sequence[Any]) -> Sequence[Any]:
+    """Removes the rows that are still stale, and gives their keys."""
+    removing = delete(stale.key.table).where(stale.key.in_(keys), stale.condition)
+    return tx.execute(removing.returning(stale.key)).scalars().all()
 
 
 def erase(tx: Transaction, stale: Stale, keys: Sequence[Any]) -> Sequence[int]:
     """Erases the originals that are still stale, and gives their requests' numbers."""
     erasing = update(submissions).where(stale.key.in_(keys), stale.condition).values(sealed=None)
     return tx.execute(erasing.returning(_s.request)).scalars().all()
+
+
+def give_space_back(tx: Transaction, pages: int) -> bool:
+    """Shrinks SQLite's file by up to that many free pages. True while there are more."""
+    driver: Any = tx.connection.connection.driver_connection
+    before = driver.execute("PRAGMA freelist_count").fetchone()
+    driver.execute(f"PRAGMA incremental_vacuum({pages})").fetchall()  # it frees a page for each row
+    return driver.execute("PRAGMA freelist_count").fetchone() not in (before, (0,))
+
+
+def make_shrinkable(engine: Engine) -> None:
+    """A SQLite file from release 0.1.0 cannot shrink until it has been written anew, once."""
+    with engine.connect() as connection:
+        if not connection.exec_driver_sql("PRAGMA auto_vacuum").scalar():
+            connection.exec_driver_sql("PRAGMA auto_vacuum=INCREMENTAL")
+            connection.exec_driver_sql("VACUUM")
 
 
 def empty_journal(engine: Engine) -> bool:

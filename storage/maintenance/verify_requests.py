@@ -1,5 +1,6 @@
 """Whether each request's row agrees with its events. The chain proves the events, but agents get the row."""
 
+import zlib
 from collections.abc import Iterable
 from itertools import groupby
 from typing import Any
@@ -7,23 +8,28 @@ from typing import Any
 import msgspec
 from sqlalchemy import Text, and_, func, select, type_coerce
 
+from storage import call_text
 from storage.engine.transaction import Transaction
 from storage.maintenance.read_log import OPENINGS
 from storage.maintenance.snapshots import stream
 from storage.models import Terms, Vote
-from storage.tables import events, requests
+from storage.tables import events, requests, submissions
 
 ENDINGS = ("request.approved", "request.answered", "request.denied", "request.expired", "request.cancelled")
 SPENDING = "request.consumed"
+TEXT_MASKED, TEXT_ERASED = "request.text_masked", "request.text_erased"
 NOBODY = "nodgate"  # the actor of what no agent or person did
 
-_r, _e = requests.c, events.c
+_r, _e, _s = requests.c, events.c, submissions.c
+_KINDS = (*OPENINGS, *ENDINGS, SPENDING, TEXT_MASKED, TEXT_ERASED)
 _ROWS_WITH_EVENTS = (
     select(
         *(_r.number, _r.id, _r.agent, _r.risk, _r.status, _r.cause, _r.decided_by, _r.consumed_at),
-        *(type_coerce(_r.terms, Text), type_coerce(_r.votes, Text), _e.kind, _e.actor, _e.data),
+        *(type_coerce(_r.terms, Text), type_coerce(_r.votes, Text), _r.server, _r.tool),
+        *(_s.masked, _s.packed, _e.kind, _e.actor, _e.data),
     )
-    .outerjoin(events, and_(_e.request == _r.number, _e.kind.in_((*OPENINGS, *ENDINGS, SPENDING))))
+    .outerjoin(events, and_(_e.request == _r.number, _e.kind.in_(_KINDS)))
+    .outerjoin(submissions, and_(_s.request == _r.number, _e.kind.in_(OPENINGS)))
     .order_by(_r.number, _e.seq)
 )
 _FIRST_WITHOUT_ROW = select(func.min(_e.request)).where(
@@ -32,12 +38,14 @@ _FIRST_WITHOUT_ROW = select(func.min(_e.request)).where(
 _terms = msgspec.json.Decoder(Terms).decode
 _votes = msgspec.json.Decoder(tuple[Vote, ...]).decode
 
+_LOGGED_FACTS = ("id", "server", "tool", "digest", "shown", "risk", "cause", "choice")
+
 Facts = dict[str, Any]
 
 
 def check(tx: Transaction) -> str | None:
     """What is wrong with the first request that disagrees. The chain must have been proved."""
-    with stream(tx, _ROWS_WITH_EVENTS) as rows:
+    with stream(tx, _ROWS_WITH_EVENTS, 50) as rows:
         for number, joined in groupby(rows, lambda row: row[0]):
             if problem := _compare(list(joined)):
                 return f"Request #{number} {problem}"
@@ -45,28 +53,42 @@ def check(tx: Transaction) -> str | None:
     return f"Request #{missing} is in the log, but its row was removed." if missing else None
 
 
+def rewritten(tx: Transaction) -> tuple[int, int]:
+    """How many calls the log says were masked again, and how many erased."""
+    query = select(_e.kind, func.count(_e.request.distinct())).where(_e.kind.in_((TEXT_MASKED, TEXT_ERASED)))
+    counts = dict(tx.execute(query.group_by(_e.kind)).all())
+    return counts.get(TEXT_MASKED, 0), counts.get(TEXT_ERASED, 0)
+
+
 def _compare(joined: list[Any]) -> str | None:
     if joined[0].kind not in OPENINGS:
         return "has a row, but no event that opens it: the row was put in, or the log's tail was cut."
     try:
         stored = _stored(joined[0])
-    except (msgspec.DecodeError, TypeError):
+    except (msgspec.DecodeError, TypeError, UnicodeError, zlib.error):
         return "was altered: its row cannot be read."
     for name, value in _logged(row[-3:] for row in joined).items():
+        if name == "shown" and stored[name] != value:
+            return "was altered: its text is not what people were shown."
         if stored[name] != value:
             return f"was altered: its {name} is {stored[name]!a} in its row, but {value!a} in the log."
     return None
 
 
 def _stored(row: Any) -> Facts:
-    _, id_, agent, risk, status, cause, decided_by, consumed_at, terms, votes, *_ = row
-    cast = _votes(votes)
+    _, id_, agent, risk, status, cause, decided_by, consumed_at, terms_json, votes, *_ = row
+    cast, terms, erased = _votes(votes), _terms(terms_json), row.masked is None
+    text_hash = b"" if erased else call_text.hash_of(call_text.unpack(row.masked, row.packed))
     return {
         "status": status,
         "decider": decided_by,
         "id": id_,
         "agent": agent,
-        "digest": _terms(terms).digest,
+        "server": row.server,
+        "tool": row.tool,
+        "text": "erased" if erased else "kept",
+        "shown": call_text.fingerprint(text_hash, terms),
+        "digest": terms.digest,
         "risk": risk,
         "cause": cause,
         "choice": cast[-1].choice if cast else None,
@@ -75,12 +97,14 @@ def _stored(row: Any) -> Facts:
 
 
 def _logged(own_events: Iterable[tuple[str, str, str]]) -> Facts:
-    found: Facts = {"status": None, "decider": None}
+    found: Facts = {"status": None, "decider": None, "text": "kept"}
     for kind, actor, data in own_events:
         facts = msgspec.json.decode(data)
-        found |= {name: facts[name] for name in ("id", "digest", "risk", "cause", "choice") if name in facts}
+        found |= {name: facts[name] for name in _LOGGED_FACTS if name in facts}
         if kind == SPENDING:
             found["approval"] = "spent"
+        elif kind in (TEXT_MASKED, TEXT_ERASED):
+            found |= {"text": "erased"} if kind == TEXT_ERASED else {}
         elif kind in OPENINGS:
             found |= {"status": OPENINGS[kind]} | ({} if actor == NOBODY else {"agent": actor})
         else:

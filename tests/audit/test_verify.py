@@ -169,3 +169,26 @@ async def test_a_commit_during_the_reading_is_not_seen(nodgate, history):
         assert read_log.last(tx) == history[0]
         gate.db.write_now(lambda tx: audit.record(tx, "vault.locked", "operator"))
         assert verify_chain.verify(tx) == (history, None)
+
+
+@pytest.mark.on_both_databases
+@pytest.mark.parametrize(
+    "change",
+    [
+        "UPDATE submissions SET masked = replace(masked, '840', '48')",
+        "UPDATE submissions SET packed = (SELECT packed FROM submissions WHERE request = 3)"
+        " WHERE request = 2",
+        "UPDATE submissions SET packed = substr(packed, 1, 20)",
+        """UPDATE requests SET terms = replace(terms, '"summary":"', '"summary":"48, not ')""",
+        "UPDATE requests SET tool = 'quote'",
+    ],
+)
+async def test_a_change_to_what_people_were_shown_is_found(nodgate, run, sql, change):
+    await nodgate.start()
+    await nodgate.ask(tool="refund", arguments={"amount": 840})
+    for amount in (840, 48):
+        await nodgate.ask(tool="refund", arguments={"amount": amount, "why": "It broke. " * 500})
+    assert run("audit", "verify").code == 0
+    sql(change)
+    ran = run("audit", "verify")
+    assert (ran.code, "was altered" in ran.out) == (1, True)

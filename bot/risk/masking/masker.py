@@ -54,10 +54,10 @@ class Masker:
 
     def __init__(self, values: Iterable[str] = ()) -> None:
         known = {value.strip() for value in values if len(value.strip()) >= _SHORTEST_VAULT_VALUE}
-        self._known = tuple(known | {quote(value, safe="", errors="replace") for value in known})
+        self.known = tuple(known | {quote(value, safe="", errors="replace") for value in known})
 
     def text(self, s: str) -> str:
-        if not _signs_in(s) and not any(known in s for known in self._known):
+        if not _signs_in(s) and not any(known in s for known in self.known):
             return s
         masked: str = self.value(s)
         return masked
@@ -67,7 +67,7 @@ class Masker:
         for _ in range(_MAX_ROUNDS):
             keys, strings = flatten(v)
             whole = BETWEEN_ARGUMENTS.join(strings + keys)
-            known = [known for known in self._known if known in whole]
+            known = [known for known in self.known if known in whole]
             if not (known or _signs_in(whole) or _names_a_secret(keys, strings)):
                 break
             try:
