@@ -1,9 +1,11 @@
 """Small facts by key: counters, idempotency keys, recent denials, the times of rate-limited hits.
 
-A commit reads each key once and writes it once, however many of its units use it.
+A commit reads each key once and writes it once, however many of its units use it. Outside storage, use
+`Text`, `Value` and `claim`, or a module that names the fact.
 """
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
 
 import msgspec
@@ -69,18 +71,33 @@ def drop(tx: Transaction, key: str) -> None:
     put(tx, key, until=0)
 
 
-class Value(Generic[T]):
-    """One typed value under one key, as JSON."""
+@dataclass(frozen=True)
+class Text:
+    """A text under one key."""
 
-    def __init__(self, key: str, shape: type[T]) -> None:
-        self.key, self._shape = key, shape
+    key: str
+
+    def get(self, tx: Transaction) -> str | None:
+        mark = get(tx, self.key)
+        return mark.text if mark else None
+
+    def put(self, tx: Transaction, text: str, until: float | None = None) -> None:
+        put(tx, self.key, text=text, until=until)
+
+
+@dataclass(frozen=True)
+class Value(Generic[T]):
+    """A typed value under one key, as JSON."""
+
+    key: str
+    shape: type[T]
 
     def get(self, tx: Transaction) -> T | None:
         mark = get(tx, self.key)
-        return msgspec.json.decode(mark.text, type=self._shape) if mark else None
+        return msgspec.json.decode(mark.text, type=self.shape) if mark else None
 
-    def put(self, tx: Transaction, value: T) -> None:
-        put(tx, self.key, text=msgspec.json.encode(value).decode())
+    def put(self, tx: Transaction, value: T, until: float | None = None) -> None:
+        put(tx, self.key, text=msgspec.json.encode(value).decode(), until=until)
 
     def drop(self, tx: Transaction) -> None:
         drop(tx, self.key)

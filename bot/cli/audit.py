@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING
 import click
 
 from bot.cli.record import used_app, used_database
+from bot.durations import seconds_in
 
 if TYPE_CHECKING:
     from bot.app import App
     from bot.audit.export import Form
 
 _HEAD = re.compile(r"(?<![\w,])([1-9][0-9,]{0,17})(?:\s*:\s*|\s+)([0-9a-f]{16,64})(?!\w)")
-_UNITS = {"m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 
 
 @click.group()
@@ -109,8 +109,8 @@ def _read_head(text: str) -> tuple[int, str]:
 def _first_event(app: "App", since: str) -> int:
     from storage.maintenance import read_log
 
-    if age := re.fullmatch(r"([0-9]{1,6}) ?([mhdw])", since.strip()):
-        at = app.clock.now() - int(age[1]) * _UNITS[age[2]]
+    if (age := seconds_in(since)) is not None:
+        at = app.clock.now() - age
     else:
         try:
             time = datetime.fromisoformat(since.strip().upper())

@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from bot.cli.home import open_app, open_vault
+from bot.durations import seconds_in
 
 if TYPE_CHECKING:
     from bot.app import App
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}
 MAX_LENGTH = 24 * 3600
 
 
 def _seconds(_ctx: click.Context, _param: click.Parameter, text: str) -> int:
-    found = re.fullmatch(r"([1-9][0-9]{0,5}) ?(s|m|min|h|)", text.strip().lower())
-    if not found or (seconds := int(found[1]) * SECONDS[found[2]]) > MAX_LENGTH:
+    seconds = int(seconds_in(text, bare_seconds=True) or 0)
+    if not 0 < seconds <= MAX_LENGTH:
         raise click.BadParameter("write a time of at most 24h, such as 90s, 10m or 2h.")
     return seconds
 

@@ -48,7 +48,7 @@ def _save_first_token(app: App) -> None:
     url = app.settings.local_url
 
     def unit(tx: Transaction) -> None:
-        if kv.add(tx, f"first token:{url}") == 1:
+        if kv.claim(tx, f"first token:{url}"):
             save_token(url, tokens.issue(tx, "agent", FIRST_AGENT, OPERATOR))
 
     try:

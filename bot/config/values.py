@@ -13,24 +13,11 @@ from cronsim import CronSim, CronSimError
 
 from bot.config.entry import Entry, Reader
 from bot.config.errors import quoted, suggestion
-from bot.config.model import DAY, HOUR, MINUTE, Language
+from bot.config.model import DAY, Language
+from bot.durations import seconds_in
 
 FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
-_UNITS = {
-    word: seconds
-    for words, seconds in (
-        ("ms", 0.001),
-        ("s sec secs second seconds", 1.0),
-        ("m min mins minute minutes", MINUTE),
-        ("h hr hrs hour hours", HOUR),
-        ("d day days", DAY),
-        ("w week weeks", 7 * DAY),
-        ("y year years", 365 * DAY),
-    )
-    for word in words.split()
-}
-_SPAN = r"(\d+(?:\.\d+)?) *([a-z]+) *"
 _CLOCK = re.compile(r"(\d{1,2})(?::(\d\d)(?::00)?)? *(?:([ap])\.?m\.?)?")
 
 
@@ -65,18 +52,11 @@ def one_of(literal: Any) -> Reader:
     return read
 
 
-def seconds_in(text: str) -> float | None:
-    spans = re.findall(_SPAN, text.lower()) if re.fullmatch(f"(?:{_SPAN})+", text.lower()) else []
-    if not spans or any(unit not in _UNITS for _, unit in spans):
-        return None
-    return sum(float(count) * _UNITS[unit] for count, unit in spans)
-
-
 def duration(entry: Entry) -> float:
     seconds = seconds_in(entry.text())
     if seconds is None:
         raise entry.expected("a time with its unit, such as 90s, 5m, 1h30m or 7d")
-    if not 0 < seconds <= 100 * _UNITS["y"]:
+    if not 0 < seconds <= 100 * 365 * DAY:
         raise entry.expected("more than zero, and at most 100 years")
     return seconds
 

@@ -119,19 +119,20 @@ class _Change:
             message = "Too many receivers have been verified in the last minute. Try again later."
             raise ClientError("rate_limit", "rate_limited", message, retry_after=wait)
         rate_limits.record(tx, counter, VERIFICATIONS)
-        if reserved := kv.get(tx, f"{self._key}:id"):
-            return reserved.text
-        kv.put(tx, f"{self._key}:id", text=instance_id, until=tx.now + DAY)
+        reservation = kv.Text(f"{self._key}:id")
+        if reserved := reservation.get(tx):
+            return reserved
+        reservation.put(tx, instance_id, until=tx.now + DAY)
         return instance_id
 
     def _repeated(self, tx: Transaction) -> Answer | None:
         tokens.check(tx, self._app, self._token)
         if self._existing:
             live_instance(tx, self._token, self._existing)
-        mark = kv.get(tx, self._key)
-        if mark is None:
+        sealed = kv.Text(self._key).get(tx)
+        if sealed is None:
             return None
-        plain = self._app.vault.ring.unseal(base64.b64decode(mark.text), self._key)
+        plain = self._app.vault.ring.unseal(base64.b64decode(sealed), self._key)
         kept = msgspec.json.decode(plain, type=_Kept)
         if not hmac.compare_digest(kept.fingerprint, self._fingerprint()):
             message = "This Idempotency-Key was used with another body."
@@ -147,7 +148,7 @@ class _Change:
         if self._keeps:
             plain = msgspec.json.encode(_Kept(instance_id, self._fingerprint(), answer))
             sealed = base64.b64encode(self._app.vault.ring.seal(plain, self._key)).decode()
-            kv.put(tx, self._key, text=sealed, until=tx.now + KEYS_LAST)
+            kv.Text(self._key).put(tx, sealed, until=tx.now + KEYS_LAST)
         return Answer(answer, new=True)
 
     def _fingerprint(self) -> bytes:

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-import msgspec
 from msgspec import Struct
 
 from bot.access import tokens
@@ -64,11 +63,14 @@ def live_token(tx: Transaction, code: str) -> Token | None:
 
 
 def get(tx: Transaction, token: Token) -> Invitation:
-    mark = kv.get(tx, f"invitation:{token.id}")
-    assert mark  # it outlives its code
-    return msgspec.json.decode(mark.text, type=Invitation)
+    invitation = _stored(token).get(tx)
+    assert invitation  # it outlives its code
+    return invitation
 
 
 def save(tx: Transaction, token: Token, invitation: Invitation) -> None:
-    text = msgspec.json.encode(invitation).decode()
-    kv.put(tx, f"invitation:{token.id}", text=text, until=(token.expires_at or 0) + DAY)
+    _stored(token).put(tx, invitation, until=(token.expires_at or 0) + DAY)
+
+
+def _stored(token: Token) -> kv.Value[Invitation]:
+    return kv.Value(f"invitation:{token.id}", Invitation)

@@ -26,16 +26,15 @@ def undo(tx: Transaction, app: App, actor: Actor, request: Request, tapped: str 
     for override in given:
         changes.revoke(tx, app, actor, override)
     if given:
-        kv.put(tx, _key(request), text=actor.name, until=tx.now + SHOWN_FOR)
+        _undoer(request).put(tx, actor.name, until=tx.now + SHOWN_FOR)
         outbox.refresh_cards(tx, request, tapped)
         tx.signal("request", request.id)
     return bool(given)
 
 
 def undone_by(tx: Transaction, request: Request) -> str | None:
-    mark = kv.get(tx, _key(request)) if request.deciding_vote else None
-    return mark.text if mark else None
+    return _undoer(request).get(tx) if request.deciding_vote else None
 
 
-def _key(request: Request) -> str:
-    return f"undone:{request.number}"
+def _undoer(request: Request) -> kv.Text:
+    return kv.Text(f"undone:{request.number}")

@@ -11,8 +11,8 @@ from bot.chat.commands.audience import Audience
 from bot.chat.commands.lists import summary_line
 from bot.chat.commands.pagination import excerpt, fitted, in_rows, titled
 from bot.chat.commands.parser import number_in, typed
-from bot.config import values
 from bot.config.model import DAY
+from bot.durations import seconds_in
 from bot.overrides import changes, conversations
 from bot.presentation.language import Gettext
 from bot.presentation.post import Post, button
@@ -48,7 +48,7 @@ def command(tx: Transaction, audience: Audience, text: str) -> str | None:
     time = " ".join(word for word in words if word != named and word.lower() != "for")
     for unit, letter in CHINESE_UNITS.items():
         time = time.replace(unit, letter)
-    lasts = values.seconds_in(time) if time else None
+    lasts = seconds_in(time) if time else None
     if time and not (lasts and lasts <= MAX_LENGTH and mode != "clear"):
         return _(
             "Nothing changed. Give a mode (auto, execute, manual, plan or clear), then if you wish "
