@@ -56,6 +56,9 @@ class Terms(Struct, frozen=True, omit_defaults=True):
     grant_eligible: bool = field(default=False, name="coverable")
     scopes: tuple[tuple[str, str], ...] = ()
     lasts: float = 0
+    wide: tuple[str, str] | None = None  # the grant across tools that it offers
+    always: str | None = None  # which of its offers can be taken for good
+    always_for: tuple[str, ...] = ()  # by whom
     grants_on_approve: bool = False
     place: str | None = None  # the repository and branch, as the agent names them
     task: str | None = None

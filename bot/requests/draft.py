@@ -24,10 +24,6 @@ from bot.risk.tools import is_plan
 from storage import call_text
 from storage.models import Choice, Request, Terms, Token
 
-# A grant is offered only where a card can say all that it would cover.
-MAX_SCOPES = 6
-MAX_SCOPE_LENGTH = 200
-
 _NO_CONTEXT = Context()
 
 
@@ -70,10 +66,9 @@ def prepare(app: App, token: Token, content: bytes, key: str | None, kind: Appro
     wait = min(submission.seconds or default, agent.max_wait)
 
     scopes = tuple((scope.kind, scope.name) for scope in evaluation.scopes)
-    if len(scopes) > MAX_SCOPES or not all(
-        len(name) <= MAX_SCOPE_LENGTH and redacted.shows(name) for _, name in scopes
-    ):
+    if not all(redacted.shows(name) for _, name in scopes):
         scopes = ()
+    wide = evaluation.wide if evaluation.wide and redacted.shows(evaluation.wide.name) else None
     digests = redacted.digests()
     shown = call_of(redacted.body) if redacted.hides else call
     terms = Terms(
@@ -95,6 +90,7 @@ def prepare(app: App, token: Token, content: bytes, key: str | None, kind: Appro
         heartbeat=bool(context.heartbeat),
         choices=_shown(choices, redacted),
         scopes=scopes,
+        wide=wide and (wide.kind, wide.name),
         lasts=evaluation.lasts if scopes else 0,
         grants_on_approve=evaluation.grants_on_approve and bool(scopes),
     )

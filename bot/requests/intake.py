@@ -10,7 +10,7 @@ from bot.access.visibility import owns
 from bot.app import App
 from bot.config.model import DAY
 from bot.errors import ClientError, invalid
-from bot.overrides import state
+from bot.overrides import offers, state
 from bot.policy import Verdict, decide
 from bot.requests import desk, heartbeat, limits, one_card, outbox
 from bot.requests.draft import Draft, prepare
@@ -77,8 +77,13 @@ def _admit(tx: Transaction, app: App, token: Token, draft: Draft) -> Receipt:
     if old and replaces:
         resolve(tx, app, old, "cancelled", "superseded", note="A revision took its place.")
     eligible = asks and not verdict.requires_person and request.terms.quorum == 1 and found.mode != "manual"
+    always, always_for = (
+        offers.given_before(tx, request) if eligible and draft.evaluation.may_be_always else (None, ())
+    )
     terms = replace(
         request.terms,
+        always=always,
+        always_for=always_for,
         supersedes=old.number if old else None,
         desk=desk.hold_for(agent, request, draft.context.desk, found.mode) if asks else None,
         grant_eligible=eligible,

@@ -78,6 +78,8 @@ def apply(tx: Transaction, app: App, request: Request, evaluation: Evaluation | 
         channels=new.channels if new.approvers != old.approvers else old.channels,
         quorum=max(old.quorum, new.quorum),
         grant_eligible=still_eligible,
+        wide=old.wide if evaluation.wide else None,
+        always=old.always if evaluation.may_be_always else None,
         grants_on_approve=old.grants_on_approve and evaluation.grants_on_approve and still_eligible,
     )
     requests.change(tx, request, terms=new)
