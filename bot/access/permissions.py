@@ -68,9 +68,13 @@ def can_grant(app: App, request: Request, person: str) -> bool:
 
     That leaves out admins, and people whom an escalation has brought in for one request.
     """
-    agent = app.config.agents.get(request.agent)
-    approves = agent and app.membership.includes(app.config, agent.approvers, person)
-    return bool(approves) and not is_self_approval(app.config, request, person)
+    return is_own_approver(app, request.agent, person) and not is_self_approval(app.config, request, person)
+
+
+def is_own_approver(app: App, agent: str, person: str) -> bool:
+    """Whether a person is among the agent's own `approvers`, and not only a rule's or an escalation's."""
+    config = app.config
+    return agent in config.agents and app.membership.includes(config, config.agents[agent].approvers, person)
 
 
 def can_decide(app: App, request: Request, person: str) -> bool:

@@ -1,4 +1,4 @@
-"""`nodgate ask` and `nodgate run`: approval for scripts, cron and CI. They speak on standard error only."""
+"""`nodgate ask`, `run` and `notify`, for scripts, cron and CI. Only results go to standard output."""
 
 import os
 import signal
@@ -7,12 +7,16 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 from bot.agent.approval import ApprovalRequest
-from bot.agent.client import Client, Refused, ServerError, Unreachable
+from bot.agent.client import TIMEOUT, Client, Refused, ServerError, Unreachable, new_key
 from bot.agent.credentials import SettingsError, child_environment, find_server
 from bot.agent.interrupts import Interrupted, ignore_stop, on_stop, raise_on_stop
-from bot.agent.verbatim_json import Json
+from bot.agent.question import Question
+from bot.agent.verbatim_json import Json, dig, dumps
+
+Asked = TypeVar("Asked", bound=ApprovalRequest)
 
 # From sysexits.h, so that they seldom meet the exit code of the command that is run.
 ENDING_CODES = {"denied": 77, "expired": 75, "cancelled": 76}
@@ -20,21 +24,46 @@ FAILURE_CODES = {Unreachable: 69, Refused: 78, SettingsError: 78}
 SPEND_PATIENCE = 60.0  # a person's approval is worth waiting out a slow restart for
 
 
-def ask(question: str, timeout: str | None, reason: str | None, env_file: Path | None) -> None:
+class Options(NamedTuple):
+    env_file: Path | None
+    timeout: str | None
+    reason: str | None
+    risk: str | None
+    link: str | None
+    as_json: bool
+    no_wait: bool
+    request_id: str | None
+
+
+def ask(question: str, options: Options) -> None:
     """Return on approval; otherwise say why and exit."""
     call = {"tool": "ask", "arguments": {"question": question}, "context": {"ask": True}}
     with _failures_exit():
-        _approval(call, timeout, reason, env_file)
+        _settled(ApprovalRequest, call, options)
         ignore_stop()
 
 
-def run(argv: Sequence[str], timeout: str | None, reason: str | None, env_file: Path | None) -> int:
+def ask_for_answer(body: Json, options: Options) -> None:
+    """Print the answer; otherwise say why there is none and exit."""
+    with _failures_exit():
+        answer = _settled(Question, body, options).answer or ""
+    if not options.as_json:
+        print(answer if isinstance(answer, str) else "\n".join(answer))
+
+
+def notify(text: str, env_file: Path | None) -> None:
+    with _failures_exit():
+        client = Client(*find_server(env_file))
+        sent = client.send("POST", "/v1/notifications", {"text": text}, key=new_key())
+    if not sent.body.get("channels"):
+        say("nodgate: this agent has no chat, so nobody was told. `nodgate connect` gives it one.")
+
+
+def run(argv: Sequence[str], options: Options) -> int:
     """Run the command on approval and return its exit code; otherwise say why and exit."""
     early_signals: list[int] = []
     with _failures_exit():
-        approval = _approval(
-            {"tool": "exec", "arguments": {"command": list(argv)}}, timeout, reason, env_file
-        )
+        approval = _settled(ApprovalRequest, {"tool": "exec", "arguments": {"command": list(argv)}}, options)
         on_stop(early_signals.append)
     try:
         child = subprocess.Popen(argv, env=child_environment(), close_fds=False)
@@ -87,34 +116,86 @@ def _failures_exit() -> Iterator[None]:
         sys.exit(FAILURE_CODES[type(error)])
 
 
-def _approval(call: Json, timeout: str | None, reason: str | None, env_file: Path | None) -> ApprovalRequest:
-    """A spent approval for the call."""
-    context = {"cwd": _cwd(), **call.get("context", {}), **({} if _has_terminal() else {"unattended": True})}
-    options = {key: value for key, value in (("timeout", timeout), ("agent_reasoning", reason)) if value}
-    approval = ApprovalRequest(Client(*find_server(env_file)), {**call, "context": context, **options})
-    approval.decide(_Progress(approval).show, persist=True)
-    if approval.status == "approved":
-        approval.spend(SPEND_PATIENCE)
-    if approval.status != "approved" or approval.waited:
-        say(approval.ending)
-    if approval.status != "approved":
-        sys.exit(ENDING_CODES[approval.status])
-    return approval
+def _settled(kind: type[Asked], body: Json, options: Options) -> Asked:
+    """An answered question or a spent approval. Anything else exits."""
+    client = Client(*find_server(options.env_file))
+    asked = kind(client, _submission(body, options))
+    if options.no_wait:
+        asked.submit(TIMEOUT)
+    elif options.request_id:
+        _rejoin(client, asked, options.request_id)
+        # Its card stays if this job is cut short, so that the job can be run again.
+        asked.wait(_Progress(asked).show, poll=25, persist=True, limit=float("inf"))
+    else:
+        asked.decide(_Progress(asked).show, persist=True)
+    # Before the approval is spent, so that a failure here loses nothing.
+    details = client.send("GET", f"/v1/requests/{asked.id}/details").body if options.as_json else {}
+    if asked.status == "approved" and not options.no_wait:
+        asked.spend(SPEND_PATIENCE)
+    if options.as_json:
+        print(dumps(_result(asked, details)).decode(), flush=True)
+    if asked.status in ENDING_CODES or asked.waited:
+        say(asked.ending)
+    if asked.status in ENDING_CODES:
+        sys.exit(ENDING_CODES[asked.status])
+    if options.no_wait:
+        if not options.as_json:
+            print(asked.id)
+        sys.exit(0)
+    return asked
+
+
+def _submission(body: Json, options: Options) -> Json:
+    unattended = options.no_wait or not _has_terminal()
+    context = {"cwd": _cwd(), "risk": options.risk, "link": options.link, "unattended": unattended}
+    context = {key: it for key, it in context.items() if it} | body.get("context", {})
+    given = {"timeout": options.timeout, "agent_reasoning": options.reason, "context": context}
+    return body | {key: it for key, it in given.items() if it}
+
+
+def _rejoin(client: Client, asked: ApprovalRequest, request_id: str) -> None:
+    """An approval is for what the person saw, so the later job must ask for the same thing."""
+    reply = client.send("GET", f"{asked.route}/{request_id}")
+    stored, wanted = reply.body, asked.submission
+    if any(stored.get(key) != wanted.get(key) for key in ("tool", "arguments", "question")):
+        raise SettingsError(f"Request {request_id} is about something else. Repeat what --no-wait was given.")
+    folder = dig(stored, "context", "cwd")
+    if wanted.get("tool") == "exec" and folder != _cwd():
+        raise SettingsError(f"Request {request_id} is for running that in {folder}. Change to that folder.")
+    asked.read(reply)
+
+
+def _result(asked: ApprovalRequest, details: Json) -> Json:
+    approved = asked.status == "approved"
+    agreed = [vote["person"] for vote in details["votes"] if vote["choice"] == details["choice"]]
+    return {
+        "id": asked.id,
+        "number": details["number"],
+        "status": asked.status,
+        "approved": approved,
+        "approvers": (agreed or list(filter(None, [details["decided_by"]]))) if approved else [],
+        "decided_by": details["decided_by"],
+        "cause": details["cause"],
+        "risk": details["risk"],
+        "note": asked.note or None,
+        "answer": asked.answer if isinstance(asked, Question) else None,
+    }
 
 
 class _Progress:
     """Says that we are waiting, and says more only when something changes: this often ends up in a log."""
 
     def __init__(self, approval: ApprovalRequest) -> None:
-        self._ticket = approval
+        self._asked = approval
         self._shown = ""
 
     def show(self, outage: ServerError | None) -> None:
         if outage:
             line = "nodgate: the server is not answering; still waiting."
         else:
-            span = _span(self._ticket.lifetime)
-            line = f"nodgate: waiting for approval of {self._ticket.name}, for {span} at most."
+            span = _span(self._asked.lifetime)
+            what = "an answer to" if isinstance(self._asked, Question) else "approval of"
+            line = f"nodgate: waiting for {what} {self._asked.name}, for {span} at most."
         if line != self._shown:
             self._shown = line
             say(line)

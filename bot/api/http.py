@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import math
+import re
 import uuid
 from collections.abc import Mapping
 from typing import Any, TypeVar
@@ -13,6 +14,7 @@ from aiohttp.typedefs import Handler
 from bot import exact_json, http_limits
 from bot.access import tokens
 from bot.app import App
+from bot.config.values import seconds_in
 from bot.errors import ClientError, invalid
 from bot.http_limits import CALLER, make_room, recognise
 from bot.logs import request_id
@@ -26,6 +28,7 @@ T = TypeVar("T")
 
 APP = web.AppKey("app", App)
 SMALL_BODY = 64 * 1024
+MAX_WAIT = 30
 
 
 async def caller(request: web.Request, *kinds: TokenKind) -> tuple[App, Token]:
@@ -91,6 +94,14 @@ def idempotency_key(request: web.Request) -> str | None:
     if key and (len(key) > 512 or not key.isprintable()):
         raise invalid("An Idempotency-Key has at most 512 printable characters.")
     return key or None
+
+
+def wait_seconds(request: web.Request) -> float:
+    """How long a long poll may be held."""
+    match = re.fullmatch(r"([0-9]{1,9})([smh]?)", request.query.get("wait") or "0")
+    if match is None:
+        raise invalid('Write `wait` like "25s".')
+    return min(seconds_in(match[1] + (match[2] or "s")) or 0, MAX_WAIT)
 
 
 def reply(value: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> web.Response:

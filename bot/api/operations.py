@@ -7,12 +7,14 @@ from typing import Annotated, Any, NamedTuple
 from msgspec import Meta
 
 from bot.api import flows, lookups, protocol, requests, shapes
+from bot.api.notifications import NotificationInput, NotificationState
+from bot.api.questions import QuestionInput, QuestionState
 from bot.flows.runs import Confirmation, RunAnswer, RunInput
 from bot.instances.provisioning import Provisioned
 from bot.instances.registry import InstanceInput, InstanceView
 from bot.requests.serializers import Details, Overview
 from bot.requests.submission import Submission
-from storage.models import Status, TokenKind
+from storage.models import AnyStatus, TokenKind
 
 
 class Operation(NamedTuple):
@@ -38,7 +40,7 @@ _WAIT = {"wait": _text("How long to hold the answer while it is pending, as in 2
 _INCLUDE = {"include": _text(f"Any of {', '.join(requests.INCLUDES)}, with commas between.")}
 _NAMES = {"names": _text(f"Up to {flows.MAX_NAMES} names, with commas between.")}
 _FILTERS = {
-    "status": Status,
+    "status": AnyStatus,
     "agent": str,
     "tool": str,
     "flow": str,
@@ -59,6 +61,16 @@ OPERATIONS = {
     "GET /v1/requests": Operation("listRequests", AGENT + PERSON, shapes.Page, query=_FILTERS),
     "GET /v1/requests/{id}/details": Operation("getDetails", AGENT + PERSON, Details, query=_INCLUDE),
     "POST /v1/requests/{id}/decision": Operation("decide", PERSON, Overview, requests.Decision),
+    "POST /v1/questions": Operation(
+        "askQuestion", AGENT, QuestionState, QuestionInput, statuses=MAKES, keyed=True
+    ),
+    "GET /v1/questions/{id}": Operation("getQuestion", AGENT, QuestionState, query=_WAIT),
+    "DELETE /v1/questions/{id}": Operation("cancelQuestion", AGENT, QuestionState),
+    "POST /v1/notifications": Operation(
+        "notify", AGENT, NotificationState, NotificationInput, statuses=MAKES, keyed=True
+    ),
+    "GET /v1/notifications/{id}": Operation("getReply", AGENT, NotificationState, query=_WAIT),
+    "DELETE /v1/notifications/{id}": Operation("stopListening", AGENT, NotificationState),
     "GET /v1/flows": Operation("listFlows", AGENT, flows.Forms, query=_NAMES),
     "GET /v1/flows/{name}": Operation("getFlow", AGENT, flows.OneForm),
     "POST /v1/flows/{name}/runs": Operation("runFlow", AGENT, RunAnswer, RunInput, statuses=MAKES),

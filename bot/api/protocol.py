@@ -1,6 +1,5 @@
 """The Agent Approval Protocol's request routes. Its clients refuse any field that it does not define."""
 
-import re
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
@@ -8,22 +7,20 @@ from aiohttp import web
 from msgspec import UNSET, Meta, Struct
 
 from bot import exact_json
-from bot.api.http import body, caller, content, idempotency_key, path_part, reply
+from bot.api.http import body, caller, content, idempotency_key, path_part, reply, wait_seconds
 from bot.api.shapes import Consumption, Ending, ReportedOutcome, State
 from bot.app import App
 from bot.clock import timestamp
-from bot.errors import invalid, no_such_request
+from bot.errors import no_such_request
 from bot.http_limits import make_room
 from bot.requests import agent_actions, intake
 from bot.requests.kinds import QUESTION
 from bot.requests.redaction import original_text
-from bot.requests.submission import SECONDS
 from bot.requests.waiting import wait_for_end
 from storage import audit
 from storage.engine.transaction import Transaction
 from storage.models import Request, Token
 
-MAX_WAIT = 30
 MAX_OUTCOME_BYTES = 640 * 1024  # holds the longest note, even if all of it is escaped
 
 routes = web.RouteTableDef()
@@ -46,7 +43,7 @@ async def create(http: web.Request) -> web.Response:
 async def get(http: web.Request) -> web.Response:
     """Gives a request. With `wait`, holds the answer for up to 30 s while it is pending."""
     app, token = await caller(http, "agent")
-    request, text = await wait_for_end(app, token, path_part(http, "id"), _seconds(http.query.get("wait")))
+    request, text = await wait_for_end(app, token, path_part(http, "id"), wait_seconds(http))
     if agent_actions.is_untold(request):
         app.db.write_background(
             lambda tx: agent_actions.mark_told(tx, agent_actions.own_request(tx, app, token, request.id))
@@ -127,10 +124,3 @@ def _answer(request: Request, submission: str, status: int = 200) -> web.Respons
     # Joined as text, so that the submission comes back exactly as it was sent.
     payload = b"%b,%b" % (submission[:-1].encode(), exact_json.encode(state)[1:])
     return reply(payload, status, {"Nodgate-Number": str(request.number), "Nodgate-Cause": request.cause})
-
-
-def _seconds(wait: str | None) -> float:
-    match = re.fullmatch(r"([0-9]{1,9})([smh]?)", wait or "0")
-    if match is None:
-        raise invalid('Write `wait` like "25s".')
-    return min(int(match[1]) * SECONDS[match[2] or "s"], MAX_WAIT)

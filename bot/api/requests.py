@@ -13,13 +13,16 @@ from bot.access.actors import Actor
 from bot.api.http import body, caller, path_part, query, reply
 from bot.api.shapes import Page
 from bot.app import App
-from bot.errors import invalid
+from bot.errors import invalid, no_such_request
 from bot.requests import serializers
+from bot.requests.kinds import QUESTION
+from bot.requests.kinds.question import understand
 from bot.requests.submission import Name
 from bot.requests.voting import MAX_NOTE_LENGTH, Response, respond
+from storage import requests
 from storage.engine.transaction import Transaction
 from storage.listing import Filter
-from storage.models import Status, Token
+from storage.models import AnyStatus, Token
 from storage.search import MAX_QUERY_LENGTH
 
 LARGEST_PAGE = 100
@@ -30,7 +33,8 @@ routes = web.RouteTableDef()
 
 
 class Decision(Struct, forbid_unknown_fields=True):
-    choice: Name
+    choice: Name | None = None
+    answer: Annotated[str, Meta(max_length=MAX_NOTE_LENGTH)] | list[Name] | None = None  # to a question
     note: Annotated[str, Meta(max_length=MAX_NOTE_LENGTH)] | None = None
     digest: Name | None = None
     decision_id: Name | None = None
@@ -69,17 +73,30 @@ async def details(http: web.Request) -> web.Response:
 
 @routes.post("/v1/requests/{id}/decision")
 async def decision(http: web.Request) -> web.Response:
-    """Approves or denies a request, as the person whose token this is."""
+    """Approves or denies a request, or answers a question, as the person whose token this is."""
     app, token = await caller(http, "person")
     given = await body(http, Decision)
-    response = Response(Actor.with_token(token), given.choice, given.note, given.digest, given.decision_id)
+    choice, note = await _choice(app, path_part(http, "id"), given)
+    response = Response(Actor.with_token(token), choice, note, given.digest, given.decision_id)
     counted = await respond(app, path_part(http, "id"), response)
     return reply(serializers.overview(app, counted.request))
 
 
+async def _choice(app: App, request_id: str, given: Decision) -> tuple[str, str | None]:
+    if given.choice is not None and given.answer is None:
+        return given.choice, given.note
+    request = await app.db.read_on_loop(lambda tx: requests.get(tx, request_id))
+    if given.choice is not None or given.answer is None or (request and request.kind != QUESTION.name):
+        raise invalid("Give `choice`, or for a question `answer`.")
+    if request is None:
+        raise no_such_request()
+    choice, typed = understand(request, given.answer)
+    return choice, typed or given.note
+
+
 def _filter(app: App, token: Token, given: Mapping[str, str]) -> Filter:
     agents = app.config.agents if token.kind == "person" else [token.subject]
-    for name, valid in (("status", get_args(Status)), ("agent", agents), ("flow", app.config.flows)):
+    for name, valid in (("status", get_args(AnyStatus)), ("agent", agents), ("flow", app.config.flows)):
         if name in given and given[name] not in valid:
             choices = f" It is one of: {', '.join(valid)}." if name == "status" else ""
             raise invalid(f"There is no such {name}.{choices}", "invalid_filter")

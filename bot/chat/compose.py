@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from bot.app import App
-from bot.chat import comments, digest, follow_ups, notices
+from bot.chat import comments, digest, follow_ups, notices, notifications
 from bot.chat.commands import confirmation, grants, help, lists, login, modes, pausing, status
 from bot.presentation import cards
 from bot.presentation.language import Gettext, language_in
@@ -21,6 +21,7 @@ COMPOSERS: dict[str, Composer] = {
     "prompt": notices.prompt,
     "outcome": follow_ups.compose,
     "comment": comments.compose,
+    "notification": notifications.compose,
     "backlog": notices.backlog,
     "digest": digest.compose,
     "list": lists.waiting,

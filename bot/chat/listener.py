@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from adapters.content import Card
 from adapters.events import IncomingMessage, Place, Sender, Tap, Toast
-from bot.chat import follow_ups, pairing, replies, taps
+from bot.chat import follow_ups, notifications, pairing, replies, taps
 from bot.chat.bot import Bot
 from bot.chat.commands import dispatch
 from bot.exact_json import storable
@@ -70,6 +70,8 @@ class ChatListener:
             if stored.kind in ("card", "outcome") and action.partition(":")[0] not in dispatch.ON_ANY_MESSAGE:
                 toast = await taps.tapped(bot, tap, stored, action)
                 return await follow_ups.with_ending(bot, stored, action, toast)
+            if stored.kind == "notification":
+                return await notifications.tapped(bot, tap, stored)
             return await dispatch.tapped(bot, tap, key, action)
         if key == dispatch.HOME and tap.message_id is None:
             return await dispatch.tapped(bot, tap, key, action)
@@ -91,6 +93,12 @@ class ChatListener:
             stored = await bot.app.db.read_on_loop(lambda tx: messages.with_id(tx, *where, reply_to))
             if stored and stored.request and not (message.text.startswith("/") and stored.kind != "prompt"):
                 return await replies.replied(bot, message, stored)
+            if stored and stored.kind == "notification" and not message.text.startswith("/"):
+                return await notifications.replied(bot, message, stored)
+        elif not (bot.platform.capabilities.forms or message.text.startswith("/")) and (
+            asking := await bot.app.db.read_on_loop(lambda tx: notifications.expected(tx, bot, message))
+        ):
+            return await notifications.replied(bot, message, asking)
         elif not bot.platform.capabilities.forms and (
             prompt := await bot.app.db.read(lambda tx: replies.open_prompt(tx, bot, message))
         ):

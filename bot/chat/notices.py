@@ -2,6 +2,7 @@
 
 import math
 
+from adapters import PLATFORMS
 from adapters.content import Card, Mention, Words, line
 from bot.app import App
 from bot.presentation.cards import expiry, heading
@@ -9,6 +10,7 @@ from bot.presentation.language import Gettext
 from bot.presentation.post import Post, button
 from bot.presentation.status import waiting_for_line
 from bot.presentation.text import call_in_brief, display_name, plain, quoted
+from bot.requests.kinds import QUESTION
 from storage import requests
 from storage.engine.transaction import Transaction
 from storage.models import Message
@@ -35,11 +37,22 @@ def reminder(tx: Transaction, app: App, message: Message, _: Gettext) -> Post | 
 
 
 def prompt(tx: Transaction, app: App, message: Message, _: Gettext) -> Post | None:
-    """Asks for the reason of a denial, on a platform that has no forms."""
+    """Asks for a typed answer or the reason of a denial, on a platform that has no forms."""
     request = requests.get(tx, message.request or 0)
     if request is None or request.status != "pending":
         return None
-    ask = _("Reply to this message with your reason for denying #{number}.").format(number=request.number)
+    platform, is_question = PLATFORMS[message.platform], request.kind == QUESTION.name
+    if platform.capabilities.replies and is_question:
+        ask = _("Reply to this message with your answer to #{number}.")
+    elif platform.capabilities.replies:
+        ask = _("Reply to this message with your reason for denying #{number}.")
+    elif is_question:
+        ask = _("Your next message to me will be your answer to #{number}.")
+    else:
+        ask = _("Your next message to me will be your reason for denying #{number}.")
+    ask = ask.format(number=request.number)
+    if platform.needs_mention and message.chat != message.data["user"]:
+        ask += " " + _("In a group, mention me in it.")
     who = Mention(message.data["user"], display_name(app.config, message.data["person"]))
     return Post(Card(ask, (line(who, ": ", ask),), wants_reply=True))
 

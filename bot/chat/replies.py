@@ -1,15 +1,17 @@
-"""A reply to a card, or to the question that follows "Deny with reason"."""
+"""A reply to a card, or to the prompt that follows "Deny with reason" or "Type an answer"."""
 
 import re
 import unicodedata
 
 from adapters.events import IncomingMessage, Toast
 from bot.access.permissions import can_decide
+from bot.app import App
 from bot.chat import comments
 from bot.chat.bot import Bot
 from bot.chat.commands.audience import Audience
 from bot.presentation.toasts import answer
-from bot.requests.kinds import kind_of
+from bot.requests.kinds import QUESTION, kind_of
+from bot.requests.kinds.question import understand
 from bot.requests.voting import Response, VoteResult, check_groups, comment, vote
 from storage import messages, models, requests
 from storage.engine.transaction import Transaction
@@ -51,20 +53,12 @@ async def replied(bot: Bot, message: IncomingMessage, to: models.Message) -> Toa
         request = requests.get(tx, to.request or 0)
         if request is None or not bot.is_new(tx, message):
             return None
-        choice, note = choice_in(message.text), None
-        asks_for_changes = (
-            kind_of(request).reply_asks_for_changes and request.status == "pending" and not choice
-        )
-        is_reason = to.kind == "prompt" or (not choice and _was_prompted(tx, request, person))
-        if is_reason or (asks_for_changes and can_decide(app, request, person)):
-            choice, note = "deny", message.text
+        choice, note = _meaning(tx, app, request, person, message.text, to)
         if choice is None:
             kept = comment(tx, app, actor, request, message.text)
             if kept and request.status == "pending":
                 comments.post(tx, audience, request, message.text)
             return None
-        if note is None:
-            choice = _as_declared(request, message.text, choice)
         result = vote(tx, app, request, Response(actor, choice, note, chat=to.chat, tapped=to.key))
         if isinstance(result, VoteResult) and not result.repeat:
             return None  # the card itself will show it
@@ -75,15 +69,32 @@ async def replied(bot: Bot, message: IncomingMessage, to: models.Message) -> Toa
     return await app.db.write(unit)
 
 
+def _meaning(
+    tx: Transaction, app: App, request: models.Request, person: str, text: str, to: models.Message
+) -> tuple[str | None, str | None]:
+    """The choice that a reply makes, and its note. A mere comment makes none."""
+    kind, choice = kind_of(request), choice_in(text)
+    if to.kind == "prompt" or (not choice and _was_prompted(tx, request, person)):
+        return kind.typed_choice, text
+    if kind is QUESTION:
+        return understand(request, text)
+    if choice:
+        return _as_declared(request, text, choice), None
+    asks_for_changes = kind.reply_asks_for_changes and request.status == "pending"
+    return ("deny", text) if asks_for_changes and can_decide(app, request, person) else (None, None)
+
+
 def open_prompt(tx: Transaction, bot: Bot, message: IncomingMessage) -> models.Message | None:
-    """The question that plain text answers: the only one in a private chat.
+    """The prompt that plain text answers: the only one in a private chat.
 
     Where a reply cannot name a message, it is the last one that was put to this person, as that one says.
     """
     can_reply = bot.platform.capabilities.replies
-    if (can_reply and message.kind != "private") or message.text.startswith("/") or choice_in(message.text):
+    if (can_reply and message.kind != "private") or message.text.startswith("/"):
         return None
     prompts = messages.open_prompts(tx, bot.platform.name, bot.id, message.place.chat, tx.now - PROMPT_HOLDS)
+    if choice_in(message.text):  # a bare "yes" may answer a question, but it is no reason for a denial
+        prompts = [it for it in prompts if it.data.get("question")]
     if can_reply:
         return prompts[0] if len({prompt.request for prompt in prompts}) == 1 else None
     theirs = (it for it in prompts if message.sender and it.data["user"] == message.sender.id)

@@ -19,6 +19,7 @@ SECTIONS = {
     },
     "Ask, from the agent's side": {
         "ask": "Ask a person a question and wait for the answer.",
+        "notify": "Tell the agent's chats something that needs no answer.",
         "run": "Run a command once it is approved.",
         "hook": "Gate a coding agent's tool calls.",
         "mcp": "Gate an MCP server, or offer flows as MCP tools.",

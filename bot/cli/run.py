@@ -1,17 +1,19 @@
+"""`nodgate run`."""
+
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
-from bot.cli.ask import EXIT_CODES, reason_option, timeout_option
+from bot.cli.ask import EXIT_CODES, checked, request_options
 
 
 @click.command(epilog=EXIT_CODES, context_settings={"allow_interspersed_args": False})
 @click.argument("command", nargs=-1, required=True, type=click.UNPROCESSED)
-@timeout_option
-@reason_option
+@request_options
 @click.pass_obj
-def run(env_file: Path | None, command: tuple[str, ...], timeout: str | None, reason: str | None) -> None:
+def run(env_file: Path | None, /, command: tuple[str, ...], **given: Any) -> None:
     """Run a command once it is approved, and exit with its exit code.
 
     It runs exactly as given, with no shell. Routine commands pass without a card.
@@ -22,4 +24,4 @@ def run(env_file: Path | None, command: tuple[str, ...], timeout: str | None, re
     """
     from bot.agent import script
 
-    sys.exit(script.run(command, timeout, reason, env_file))
+    sys.exit(script.run(command, checked(env_file, given)))

@@ -7,11 +7,12 @@ from unicodedata import category
 from adapters.content import Style
 from bot.app import App
 from bot.overrides.changes import approve_all_lasts
+from bot.presentation import questions
 from bot.presentation.language import Gettext
 from bot.presentation.overrides import scope_in_words
 from bot.presentation.text import choice_label, duration, quoted, tool_of, visible
 from bot.requests import undo
-from bot.requests.kinds import kind_of
+from bot.requests.kinds import QUESTION, kind_of
 from bot.requests.voting import Response, offers
 from storage.engine.transaction import Transaction
 from storage.models import Choice, Request
@@ -30,6 +31,8 @@ def actions(_: Gettext, app: App, request: Request) -> list[list[Action]]:
     """In rows. The one named `reason` must first ask for a text."""
     if request.status != "pending":
         return []
+    if request.kind == QUESTION.name:
+        return [[Action(*it) for it in row] for row in questions.buttons(_, request)]
     terms = request.terms
     deny = [Action("deny", "❌ " + _("Deny"), "deny"), Action("reason", "💬 " + _("Deny with reason"))]
     if terms.choices:
@@ -67,7 +70,7 @@ def response_for(request: Request, action: str, response: Response) -> Response:
         case "approve_all" | "grant":
             return replace(response, choice="approve", also_grant=action)
         case "reason":
-            return replace(response, choice="deny")
+            return replace(response, choice=kind_of(request).typed_choice)
         case _:
             return replace(response, choice=declared.get(action, action))
 

@@ -7,7 +7,7 @@ from adapters import PLATFORMS
 from adapters.content import Block, Button, Card, File, Line, Mention, Moment, Quoted, Span, Words, line
 from bot.app import App
 from bot.i18n import N_
-from bot.presentation import layout
+from bot.presentation import layout, questions
 from bot.presentation.actions import actions, grant_covers, grant_needs_a_line, lists_choices, undo_actions
 from bot.presentation.language import Gettext
 from bot.presentation.layout import start_of
@@ -90,7 +90,8 @@ def card(tx: Transaction, app: App, message: Message, _: Gettext) -> Post | None
 
 def heading(_: Gettext, request: Request, style: Literal["plain", "bold"] = "plain") -> Line:
     """The risk, where the work is, and the number. The agent's name stands in for an unknown place."""
-    risk, number = badge(_, request.risk), f"#{request.number}"
+    risk = "💬 " + _("Question") if request.kind == kinds.QUESTION.name else badge(_, request.risk)
+    number = f"#{request.number}"
     if request.terms.place is None:
         return line(Words(f"{risk} · {request.agent} · {number}", style))
     return line(Words(f"{risk} · ", style), quoted(request.terms.place), Words(f" · {number}", style))
@@ -100,6 +101,8 @@ def whole_call(
     tx: Transaction, app: App, request: Request, call: Call, _: Gettext, *, verbatim: bool = False
 ) -> list[Block]:
     """The first block is a line that says what the call does."""
+    if request.kind == kinds.QUESTION.name:
+        return questions.blocks(_, request, call)
     agent = app.config.agents.get(request.agent)
     blocks = layout.Layout(_, agent.workspace if agent else None, verbatim).of(call)
     if request.flow:
@@ -128,7 +131,7 @@ def explanation(_: Gettext, app: App, request: Request, call: Call, reasoning: s
     terms = request.terms
     if is_elevated(call):
         yield line(Words("⚠️ " + _("Runs with elevated rights"), "bold"))
-    if why := reasons(_, request, call):
+    if kinds.kind_of(request).is_tool_call and (why := reasons(_, request, call)):
         yield line(_("Why:"), " ", *why)
     if terms.personal:
         yield line("🔎 " + _("Personal data: {kinds}").format(kinds=", ".join(map(_, terms.personal))))

@@ -57,7 +57,7 @@ class Layout:
         """The first block is a line that says what the call does. No argument is left out."""
         _, kind, rest = self.gettext, kind_of(call), dict(call.arguments)
         if question := question_of(call):
-            return self._question(question)
+            return question_blocks(_, question)
         if description_of(call):
             del rest["description"]
         if (cwd := call.context.get("cwd")) and kind == "command":  # the card names that folder anyway
@@ -76,12 +76,6 @@ class Layout:
 
     def _lead(self, verb: str, subject: str | None = None) -> Line:
         return line(Words(verb, "bold"), *(() if subject is None else (" ", inline(subject))))
-
-    def _question(self, question: str) -> list[Block]:
-        _ = self.gettext
-        if "\n" in question or len(question) > MAX_DESCRIPTION_LENGTH:
-            return [line("❓ ", Words(_("Question"), "bold")), Code(visible(question))]
-        return [line("❓ ", *markdown.prose(visible(question), bold=True))]
 
     def _act(self, call: Call, kind: str, subject: Any) -> list[Block]:
         verb = self.gettext(VERBS[kind])
@@ -157,6 +151,12 @@ class Layout:
                 blocks += [line(f"{number}. {risk} · ", *lead.spans), *body]
                 blocks += [*fields(described), *fields(extra)]
         return blocks
+
+
+def question_blocks(_: Gettext, question: str) -> list[Block]:
+    if "\n" in question or len(question) > MAX_DESCRIPTION_LENGTH:
+        return [line("❓ ", Words(_("Question"), "bold")), Code(visible(question))]
+    return [line("❓ ", *markdown.prose(visible(question), bold=True))]
 
 
 def description_of(call: Call) -> str | None:

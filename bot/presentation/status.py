@@ -3,8 +3,10 @@
 from adapters.content import Line, Span, Words, line
 from bot.access.permissions import approvals_of, approvers_of, disagree, waiting_for
 from bot.app import App
+from bot.presentation import questions
 from bot.presentation.language import Gettext
 from bot.presentation.text import choice_label, display_name, joined, mention, quoted, separated
+from bot.requests.kinds import QUESTION
 from bot.requests.summary import shorten
 from storage.models import Request
 
@@ -16,6 +18,10 @@ MAX_CHOICES_LENGTH = 120
 def state_lines(_: Gettext, app: App, request: Request, platform: str = "") -> list[Line]:
     """The part of a card that changes. With a platform, those who must still answer are mentioned."""
     config = app.config
+    if request.kind == QUESTION.name:
+        if request.status == "pending":
+            return list(questions.picks_so_far(config, request))
+        return [line(Words(outcome(_, app, request), "bold"), *questions.answer(request))]
     if request.status == "pending":
         approvers, quorum = approvers_of(config, request)
         lines = [line(Words(outcome(_, app, request), "bold"))] if quorum > 1 else []
@@ -68,6 +74,10 @@ def outcome(_: Gettext, app: App, request: Request) -> str:
     """One short line, in our own words alone."""
     who = display_name(app.config, request.decided_by or "")
     match request.status:
+        case "pending" if request.kind == QUESTION.name and request.votes:
+            return questions.picked_in_words(_, request)
+        case "denied" if request.kind == QUESTION.name and request.asked:
+            return "⏭ " + _("Skipped by {who}").format(who=who)
         case "pending" if disagree(request):
             words = _("The choices differ. {n} must agree on one")
             return "⏳ " + words.format(n=approvers_of(app.config, request).quorum)

@@ -8,9 +8,9 @@ from bot.app import App
 from bot.errors import ClientError, already_terminal, no_such_request
 from bot.overrides import state
 from bot.requests import outbox, recheck
+from bot.requests.redaction import masked_for
 from bot.requests.resolve import cancel_if_pending
 from bot.requests.voting import note_of
-from bot.risk import personal
 from storage import audit, requests
 from storage.engine.transaction import Transaction
 from storage.models import Request, Token
@@ -75,10 +75,7 @@ def report(tx: Transaction, request: Request, outcome: str, note: str | None) ->
 
 
 def redacted_note(app: App, token: Token, text: str | None) -> str | None:
-    tokens.check_holder(app, token)
-    if text:
-        app.check_masking()
-    return note_of(app, personal.scan(text)[0] if app.config.agents[token.subject].scan.pii else text)
+    return note_of(app, masked_for(app, token, text)) if text else None
 
 
 def is_untold(request: Request) -> bool:

@@ -53,11 +53,14 @@ def post(
 
 def post_cards(tx: Transaction, config: Config, request: Request, channels: Iterable[str]) -> None:
     priority = Priority.HIGH_RISK if request.risk == "high" else Priority.CARD
-    # Two channels may name one chat.
-    places = {(it.platform, it.chat, it.topic): it for name in channels if (it := config.channels.get(name))}
-    for channel in places.values():
-        if channel.cards:
-            post(tx, address_of(channel, request.agent), "card", priority, request)
+    for channel in card_channels(config, channels):
+        post(tx, address_of(channel, request.agent), "card", priority, request)
+
+
+def card_channels(config: Config, names: Iterable[str]) -> list[Channel]:
+    """Those that take cards, and only one of two that name the same chat."""
+    found = (it for name in names if (it := config.channels.get(name)) and it.cards)
+    return list({(it.platform, it.chat, it.topic): it for it in found}.values())
 
 
 def refresh_cards(tx: Transaction, request: Request, tapped: str | None = None) -> None:

@@ -2,15 +2,18 @@
 
 import hmac
 import re
-from typing import Any
+from typing import Any, TypeVar
 
 from bot import exact_json
+from bot.access import tokens
 from bot.app import App
 from bot.risk import personal
 from bot.risk.masking import MASK
 from storage import requests
 from storage.engine.transaction import Transaction
-from storage.models import Request
+from storage.models import Request, Token
+
+T = TypeVar("T")
 
 
 class RedactedSubmission:
@@ -73,6 +76,14 @@ def _identity(body: dict[str, Any]) -> list[Any]:
         context.get("cwd"),
         context.get("choices"),
     ]
+
+
+def masked_for(app: App, token: Token, value: T) -> T:
+    """An agent's text as it may be stored and shown, where the agent will not need the original back."""
+    tokens.check_holder(app, token)
+    app.check_masking()
+    masked: T = app.masker.value(value)
+    return personal.scan(masked)[0] if app.config.agents[token.subject].scan.pii else masked
 
 
 def masked_body(tx: Transaction, request: Request) -> dict[str, Any]:

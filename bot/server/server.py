@@ -13,7 +13,18 @@ from aiohttp import web
 
 from bot import http_limits
 from bot import web as inbox
-from bot.api import flows, instances, lookups, metrics, openapi, probes, protocol, requests
+from bot.api import (
+    flows,
+    instances,
+    lookups,
+    metrics,
+    notifications,
+    openapi,
+    probes,
+    protocol,
+    questions,
+    requests,
+)
 from bot.api.http import APP, answer_errors
 from bot.app import App
 from bot.delivery.chat.pool import Connections
@@ -75,7 +86,18 @@ class Server:
         http = web.Application(middlewares=[limit_callers, answer_errors])
         http[APP] = self.app
         http[BYTES_IN_FLIGHT], http[STRANGERS] = http_limits.BytesInFlight(), http_limits.Strangers()
-        for module in (protocol, requests, flows, lookups, instances, probes, metrics, openapi):
+        for module in (
+            protocol,
+            requests,
+            questions,
+            notifications,
+            flows,
+            lookups,
+            instances,
+            probes,
+            metrics,
+            openapi,
+        ):
             http.add_routes(module.routes)
         inbox.install(http, self.app)
         return http

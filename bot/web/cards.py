@@ -11,6 +11,7 @@ from bot.presentation import cards
 from bot.presentation.actions import Action, actions
 from bot.presentation.status import outcome, state_lines
 from bot.presentation.text import quoted, tool_of, visible
+from bot.requests.kinds import QUESTION
 from bot.requests.redaction import masked_body
 from bot.requests.submission import call_of
 from bot.requests.voting import can_decide_with_others
@@ -75,7 +76,7 @@ def card_of(tx: Transaction, visit: Visit, request: Request, *, in_list: bool) -
     rows, restriction = actions(_, app, request), None
     if rows and not can_decide(app, request, visit.person):
         rows, restriction = [], _("You are not an approver of this request.")
-    elif rows and is_self_approval(app.config, request, visit.person):
+    elif rows and request.kind != QUESTION.name and is_self_approval(app.config, request, visit.person):
         restriction = _("Someone else must approve your own request.")
     if restriction or long:
         rows = [[it for row in rows for it in row if it.style == "deny" or it.name == "reason"]]
