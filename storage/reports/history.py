@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Literal, NamedTuple, get_args
 
-from sqlalchemy import Text, case, func, select, text, type_coerce, union_all
+from sqlalchemy import Integer, Text, case, cast, func, select, text, type_coerce, union_all
 
 from storage import listing
 from storage import requests as stored_requests
@@ -61,8 +61,11 @@ def counts(tx: Transaction, agent: str, period: tuple[float, float]) -> list[Cou
 
     span = listing.numbers_in(tx, listing.Filter(period=period))
     routed = _r.flow.is_not(None) | type_coerce(_r.terms, Text).contains('"approvers":[')
+    # SQLite's CAST rounds down, and its FLOOR would call Python for each row.
+    slots_so_far, is_sqlite = _r.created_at / SLOT, tx.connection.dialect.name == "sqlite"
+    made_in = cast(slots_so_far, Integer) if is_sqlite else func.floor(slots_so_far)
     others = select(
-        func.floor(_r.created_at / SLOT).label("slot"),
+        made_in.label("slot"),
         func.coalesce(_r.server, "").label("server"),
         _r.tool,
         case((_r.asked, _r.status), else_="refused").label("result"),
