@@ -140,6 +140,8 @@ async def test_a_quoted_yes_decides_nothing_since_it_names_no_card(nodgate, chat
     await chat.card(ana, "then confirm")
     await chat.say(ana, ana, "go ahead")
     await chat.post(ana, "Use a card's buttons")
+    await chat.say(ana, ana, "/help")
+    assert "reply to a card" not in (await chat.post(ana, "I ask you")).text
     assert await nodgate.status(asked) == "pending"
 
 

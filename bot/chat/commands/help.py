@@ -1,5 +1,6 @@
 """The commands in words, for `help` and for a platform's menu."""
 
+from adapters import PLATFORMS
 from adapters.content import Words, line
 from bot.app import App
 from bot.chat.commands.pagination import titled
@@ -45,5 +46,6 @@ def compose(tx: Transaction, app: App, message: Message, _: Gettext) -> Post:
     lines = [
         line(Words(typed(message.platform, words), "bold"), f" · {what}") for words, what in usage.items()
     ]
-    replies = line(_("You can also reply to a card with yes or no."))
-    return Post(titled(_("I ask you before an AI agent acts."), [*lines, line(), replies]))
+    if PLATFORMS[message.platform].capabilities.replies:
+        lines += [line(), line(_("You can also reply to a card with yes or no."))]
+    return Post(titled(_("I ask you before an AI agent acts."), lines))
