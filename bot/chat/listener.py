@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from adapters.content import Card
 from adapters.events import IncomingMessage, Place, Sender, Tap, Toast
-from bot.chat import follow_ups, notifications, pairing, replies, taps
+from bot.chat import follow_ups, moves, notifications, pairing, replies, taps
 from bot.chat.bot import Bot
 from bot.chat.commands import dispatch
 from bot.exact_json import storable
@@ -37,6 +37,9 @@ class ChatListener:
 
     async def opened_home(self, sender: Sender) -> Card:
         return await dispatch.home(self._bot, sender)
+
+    async def moved(self, chat: str, to: str) -> None:
+        await self._bot.app.db.write(lambda tx: moves.record(tx, self._bot, chat, to))
 
     async def cursor(self) -> str | None:
         saved = await self._bot.app.db.read(lambda tx: kv.get(tx, self._cursor_key))
