@@ -6,6 +6,7 @@ import time
 from contextlib import closing
 
 from benchmarks.measure import ms, rate, report, time_of
+from benchmarks.search import index_all
 from benchmarks.subjects import Ours, nodgate_home
 from bot.access import sign_in
 from bot.chat import digest
@@ -58,6 +59,8 @@ async def history():
         with closing(sqlite3.connect(full.home / "nodgate.db")) as database:
             database.executescript(FILL.format(count=STORED, now=time.time()))
         full.write(lambda tx, _: (kv.put(tx, "requests", STORED), kv.put(tx, audit.HEAD, 1000 + STORED)))
+        with full.open() as app:
+            index_all(app.db)  # or the server would be doing that while it is timed
         await full.spawn()
 
         await _pages(full)

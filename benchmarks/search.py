@@ -75,9 +75,7 @@ async def _measure(database, url):
         with nodgate.open() as app:
             size = _fill(app.db)
             started = time.process_time()
-            for number in app.db.read_now(index.outdated):
-                segment = app.db.read_now(partial(index.build, segment=number))
-                app.db.write_now(partial(index.save, segment=segment))
+            index_all(app.db)
             spent = time.process_time() - started
             total = select(func.sum(func.length(search_index.c.bitmaps)))
             stored = app.db.read_now(lambda tx: tx.execute(total).scalar())
@@ -89,6 +87,11 @@ async def _measure(database, url):
             page = await ask()
             found = f"{len(page['items'])} found{', and a cursor' if page['next_cursor'] else ''}"
             report(f"{database}: {query}", ms(await time_of(ask, 7)), found)
+
+
+def index_all(db):
+    for number in db.read_now(index.outdated):
+        db.write_now(partial(index.save, segment=db.read_now(partial(index.build, segment=number))))
 
 
 def _fill(db):

@@ -5,6 +5,7 @@ from typing import Any, get_args
 
 from aiohttp import web
 
+from adapters.content import line
 from bot.access import roles
 from bot.access.permissions import can_grant
 from bot.access.roles import can_manage_agent
@@ -12,6 +13,7 @@ from bot.config.model import DAY, HOUR, MINUTE, Agent
 from bot.overrides import changes, conversations
 from bot.policy import AgentState
 from bot.policy.explain import effect_on
+from bot.presentation.overrides import describe
 from bot.requests import limits
 from bot.web.layout import page
 from bot.web.middleware import signed_in
@@ -54,6 +56,7 @@ async def agents(visit: Visit) -> web.Response:
             "pause": pause,
             "grants": [it for it in given if it.kind in ("grant", "approve_all")],
             "modes": [it for it in given if it.kind == "mode"],
+            "described": {it.id: line(*describe(visit._, tx, it)) for it in given},
             "whole_mode": whole_mode,
             "mode": state.mode,
             "other_modes": sorted(

@@ -5,10 +5,12 @@ from typing import Any
 
 from adapters.content import Block, Code, Line, line
 from bot.access.permissions import can_decide, is_self_approval
+from bot.access.roles import can_manage_agent
 from bot.access.visibility import can_see
 from bot.errors import ClientError
 from bot.presentation import cards
-from bot.presentation.actions import Action, actions
+from bot.presentation.actions import Action, actions, undo_actions
+from bot.presentation.overrides import given_with
 from bot.presentation.status import outcome, state_lines
 from bot.presentation.text import quoted, tool_of, visible
 from bot.requests.kinds import QUESTION
@@ -31,8 +33,16 @@ class State:
     """The part of a card that changes."""
 
     request: Request
-    outcome: str
     lines: list[Line]
+    actions: list[Action]  # those that it has once it has ended
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """A request as one line of a list."""
+
+    request: Request
+    outcome: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +93,7 @@ def card_of(tx: Transaction, visit: Visit, request: Request, *, in_list: bool) -
     if restriction:
         notes.append(line(restriction))
     return Card(
-        state_of(visit, request),
+        state_of(tx, visit, request),
         place,
         title,
         blocks,
@@ -94,8 +104,15 @@ def card_of(tx: Transaction, visit: Visit, request: Request, *, in_list: bool) -
     )
 
 
-def state_of(visit: Visit, request: Request) -> State:
-    return State(request, outcome(visit._, visit.app, request), state_lines(visit._, visit.app, request))
+def state_of(tx: Transaction, visit: Visit, request: Request) -> State:
+    _, app = visit._, visit.app
+    lines = state_lines(_, app, request) + given_with(_, tx, app, request)
+    undo = undo_actions(_, tx, request) if can_manage_agent(app, request.agent, visit.person) else []
+    return State(request, lines, [action for row in undo for action in row])
+
+
+def row_of(visit: Visit, request: Request) -> Row:
+    return Row(request, outcome(visit._, visit.app, request))
 
 
 def change_of(visit: Visit, number: int, state: State | None) -> dict[str, Any]:

@@ -92,7 +92,7 @@ class Screen:
     def _changed(self, tx: Transaction) -> list[dict[str, Any]]:
         visit, changed = self._visit, []
         found = history.numbered(tx, self._cards) if self._cards else []
-        seen = {it.number: state_of(visit, it) for it in found if can_see(visit.app, it, visit.actor)}
+        seen = {it.number: state_of(tx, visit, it) for it in found if can_see(visit.app, it, visit.actor)}
         for number, before in list(self._cards.items()):
             state = self._cards[number] = seen.get(number)
             if state is None or state != before:

@@ -12,6 +12,7 @@ from bot.access.visibility import can_see
 from bot.errors import ClientError
 from bot.presentation.actions import response_for
 from bot.presentation.toasts import answer
+from bot.requests.undo import undo
 from bot.requests.voting import MAX_NOTE_LENGTH, Response, VoteResult, respond
 from bot.web import queue
 from bot.web.cards import MAX_CARDS, NUMBER, card_of, change_of, seen_request, state_of
@@ -61,6 +62,19 @@ async def decision(visit: Visit) -> web.Response:
         return await _changes(visit, [request.number])
     notice = visit._("Approved, with {n} more that it covers.").format(n=result.settled)
     return await _changes(visit, [request.number], notice, maybe_ended=shown)
+
+
+@routes.post(f"/requests/{NUMBER}/undo")
+@signed_in
+async def undo_grant(visit: Visit) -> web.Response:
+    def unit(tx: Transaction) -> int:
+        request = seen_request(tx, visit)
+        if not undo(tx, visit.app, visit.actor, request):
+            raise ClientError("conflict", "not_in_force", visit._("That is no longer in force."))
+        return request.number
+
+    number = await visit.app.db.write(unit)
+    return await _changes(visit, [number]) if _is_script(visit) else visit.redirect(f"/requests/{number}")
 
 
 @routes.post("/decisions")
@@ -124,7 +138,7 @@ async def _changes(
 
     def unit(tx: Transaction) -> list[dict[str, Any]]:
         return [
-            change_of(visit, request.number, state_of(visit, request))
+            change_of(visit, request.number, state_of(tx, visit, request))
             for request in history.numbered(tx, {*answered, *maybe_ended})
             if request.number in answered or request.decided_by == visit.person
             if can_see(visit.app, request, visit.actor)

@@ -348,9 +348,25 @@ async def test_one_click_on_a_grant_clears_sixty_routine_requests(nodgate, brows
     await page.get_by_role("button", name="Allow npm").first.click()
 
     await expect(page.locator("#notice")).to_have_text("Approved, with 59 more that it covers.")
-    await expect(page.locator(".card")).to_have_count(1)
+    await expect(page.locator(".card")).to_have_count(2)
     assert {await nodgate.status(it) for it in routine} == {"approved"}
     assert await nodgate.status(other) == "pending"
+
+
+async def test_a_finished_card_shows_its_grant_and_undoes_it(nodgate, browse):
+    await nodgate.start()
+    asked = await nodgate.ask("npm install a", cwd="/srv/app")
+    page = await browse()
+    await page.get_by_role("button", name="Allow npm").first.click()
+    await expect(card(page, asked).get_by_role("status")).to_contain_text(
+        re.compile("Also allowed.*/srv/app")
+    )
+
+    await button(page, "Undo").click()
+
+    await expect(card(page, asked)).to_contain_text("Ana undid the grant")
+    assert (await nodgate.ask("npm install b", cwd="/srv/app"))["status"] == "pending"
+    assert await nodgate.status(asked) == "approved"
 
 
 @in_both_browsers
@@ -492,3 +508,15 @@ async def test_admin_follows_a_failing_webhook_and_sends_all_again(nodgate, rece
     await button(page, "Send all again").click()
     await page.mouse.move(0, 0)
     await expect(page.locator("#health")).not_to_contain_text("not delivered")
+
+
+async def test_a_question_is_answered_in_words(nodgate, browse):
+    await nodgate.start()
+    asked = await nodgate.call("POST", "/v1/questions", {"question": "Which region?", "text": True})
+    page = await browse()
+
+    await page.keyboard.type("jreu-west-1")
+    await page.keyboard.press("Control+Enter")
+
+    await expect(page.locator(".state")).to_contain_text("Ana")
+    assert "eu-west-1" in (await nodgate.call("GET", f"/v1/questions/{asked['id']}")).text

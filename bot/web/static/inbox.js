@@ -10,6 +10,7 @@ const TOUCH = !matchMedia("(hover: hover)").matches;
 const FIELD = ":is(textarea, select, input:not([type=checkbox]))";
 const SETTLING = 800; // ms for which a button ignores the pointer after it has appeared or moved
 const LINGER = 1500; // ms for which a card shows the answer that was given to it here
+const UNDOING = 15000; // the same, if that answer gave a grant that can be undone
 const NOTICING = 4000; // ms for which any other ending must have been in view
 
 // A session is bound to this key, which unlike its cookie is never sent to another port of the host.
@@ -82,7 +83,7 @@ let resumeAt; // where `j` goes on, once the card that had the focus is gone
 
 function wasSeen(card) {
   if (card.leavesAt <= performance.now()) return true;
-  if (card.answered) card.leavesAt ??= performance.now() + LINGER;
+  if (card.answered) card.leavesAt ??= performance.now() + ($(".state button", card) ? UNDOING : LINGER);
   else card.leavesAt = inView($(".state", card)) ? (card.leavesAt ?? performance.now() + NOTICING) : undefined;
   return false;
 }
@@ -197,8 +198,8 @@ async function answer(form, fields, cards) {
     cards.forEach((card) => showRefusal(card, refusal ?? refusals[card.dataset.number] ?? ""));
     const ended = changed.map(({ number }) => $(`#request-${number}`)).filter((card) => card?.ended);
     const done = ended.filter((card) => !$(".problem:not(:empty), textarea", card));
-    done.forEach((card) => (card.answered = true));
-    if (notice) done.forEach(remove); // the notice speaks for them
+    done.forEach((card) => Object.assign(card, { answered: true, leavesAt: undefined }));
+    if (notice) done.filter((card) => !$(".state button", card)).forEach(remove); // the notice speaks for them
   });
   if (form.id === "together") $$("main button").forEach(settle); // the bar has left others under the pointer
   if (notice) {
@@ -223,7 +224,7 @@ document.addEventListener("submit", (event) => {
   event.preventDefault();
   const fields = new FormData(form, event.submitter);
   if (!card) return fields.has("action") && answer(form, fields, $$(".card:has(.pick:checked)"));
-  if (!event.submitter.matches(".deny") || !$('[aria-expanded="true"]', card)) fields.delete("note");
+  if (!event.submitter.matches(".deny, .reason button") || !$('[aria-expanded="true"]', card)) fields.delete("note");
   fields.set("shown", shownCards().map((it) => it.dataset.number).join(" "));
   answer(form, fields, [card]);
 });
