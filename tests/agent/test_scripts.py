@@ -127,3 +127,62 @@ async def test_a_server_that_stays_away_past_the_deadline_is_unreachable(user, n
 @pytest.mark.parametrize("argv", [["ask", " "], ["ask", "Go?", "--timeout", "10"], ["run"]])
 def test_a_mistyped_command_is_a_usage_error(user, argv):
     assert user.run(*argv).returncode == 2
+
+
+@pytest.mark.parametrize(
+    ("options", "answer", "printed"),
+    [
+        (("--choice", "eu", "--choice", "us"), "us", "us\n"),
+        (("--choice", "eu", "--choice", "us", "--multiple"), ["us", "eu"], "eu\nus\n"),
+        (("--text",), "The 北京 office", "The 北京 office\n"),
+    ],
+)
+async def test_ask_prints_the_answer_and_nothing_else(agent, nodgate, options, answer, printed):
+    asking = agent.start("ask", "Deploy where?", *options)
+    await nodgate.decide(await pending(nodgate), None, answer=answer)
+    done = await ended(asking)
+    assert (done.returncode, done.stdout) == (0, printed)
+
+
+async def test_a_skipped_question_prints_nothing(agent, nodgate):
+    asking = agent.start("ask", "Deploy where?", "--text")
+    await nodgate.decide(await pending(nodgate), "deny")
+    done = await ended(asking)
+    assert (done.returncode, done.stdout) == (77, "")
+
+
+async def test_notify_reaches_the_agents_chat(agent, nodgate, telegram):
+    await nodgate.reconfigure()
+    assert (await ended(agent.start("notify", "The import has finished."))).returncode == 0
+    await telegram.post(telegram.users[0], "The import has finished.")
+
+
+async def test_a_risk_brings_its_quorum_and_json_names_the_approvers(agent, nodgate):
+    await nodgate.reconfigure({"quorum": {"high": 2}})
+    asking = agent.start("ask", "Deploy api 4.2 to production?", "--risk", "high", "--json")
+    request = await pending(nodgate)
+    assert (await nodgate.decide(request))["status"] == "pending"
+    await nodgate.decide(request, who="ben")
+
+    done = await ended(asking)
+
+    result = json.loads(done.stdout)
+    assert (done.returncode, result["approved"], result["approvers"]) == (0, True, ["ana", "ben"])
+
+
+async def test_a_later_job_runs_what_an_earlier_one_submitted_once_and_nothing_else(agent, nodgate, tmp_path):
+    await nodgate.reconfigure(ALWAYS)
+    made = tmp_path / "made"
+    submitted = await ended(agent.start("run", "--no-wait", "--", "mkdir", made))
+    request_id = submitted.stdout.strip()
+    await nodgate.decide({"id": request_id})
+    assert (submitted.returncode, made.exists()) == (0, False)
+
+    def later(*command, **more):
+        return ended(agent.start("run", "--request", request_id, "--", *command, **more))
+
+    assert "about something else" in (await later("touch", made)).stderr
+    assert "Change to that folder" in (await later("mkdir", made, cwd="/")).stderr
+    assert not made.exists()
+    assert ((await later("mkdir", made)).returncode, made.is_dir()) == (0, True)
+    assert "already been spent" in (await later("mkdir", made)).stderr

@@ -137,7 +137,7 @@ async def test_other_replies_decide_nothing_and_an_approvers_are_kept_as_comment
     await nodgate.start({"channels": [f"{chat.name}-group"]})
     asked = await nodgate.ask()
     card = await chat.card(chat.groups[0])
-    replies = ["not approved", "yesterday", "不同意", "yes, but later", "approve?"]
+    replies = ["not approved", "yesterday", "不太同意", "yes, but later", "approve?"]
 
     await chat.say(chat.users[4], chat.groups[0], "yes", reply_to=card)
     await chat.say(chat.users[4], chat.groups[0], "hello", reply_to=card)

@@ -117,6 +117,15 @@ async def test_a_question_waits_for_a_person_and_cancelling_it_takes_it_back(nod
         assert (await with_status(nodgate, "cancelled"))["id"] == request["id"]
 
 
+async def test_a_question_with_choices_gives_the_answer_and_approves_nothing(nodgate):
+    await nodgate.start()
+    async with connect(nodgate, "auto") as client:
+        asking = asyncio.create_task(use(client, "ask_person", question="Where?", choices=["eu", "us"]))
+        await nodgate.decide(await with_status(nodgate, "pending"), "us")
+        answer = await asking
+    assert (answer["status"], answer["answer"], answer["approved"]) == ("answered", "us", False)
+
+
 @pytest.mark.parametrize("how", ["closed", "terminated"])
 async def test_a_client_that_goes_away_leaves_no_question_open(nodgate, how):
     await nodgate.start()

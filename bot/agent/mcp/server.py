@@ -20,6 +20,7 @@ from bot.agent.approval import ApprovalRequest
 from bot.agent.client import Client, Refused, ServerError
 from bot.agent.interrupts import on_stop
 from bot.agent.mcp import tools
+from bot.agent.question import Question
 from bot.agent.verbatim_json import Json, dumps
 
 T = TypeVar("T")
@@ -32,10 +33,16 @@ PROGRESS_EVERY = 10  # seconds; some clients give up on a call that stays silent
 
 
 class AskPerson(Struct, forbid_unknown_fields=True):
-    """Ask a person a yes-or-no question, and wait for the answer. Go ahead only if `approved` is true."""
+    """Ask a person a yes-or-no question, and wait for the answer. Go ahead only if `approved` is true.
+
+    With `choices` or `text`, they pick or type an `answer` instead, which approves nothing.
+    """
 
     reads_only: ClassVar[bool] = False
     question: Annotated[str, Meta(pattern=r"\S")]
+    choices: Annotated[list[str], Meta(description="Answers to pick from.")] | None = None
+    multiple: Annotated[bool, Meta(description="Several choices may be picked.")] = False
+    text: Annotated[bool, Meta(description="The answer may be typed.")] = False
     reason: Annotated[str, Meta(description="Why you ask; shown with the question.")] | None = None
     timeout: Annotated[str, Meta(description='How long to wait, such as "90s", "10m" or "2h".')] | None = None
 
@@ -128,12 +135,17 @@ class _Desk:
     async def _ask(self, asked: AskPerson, ctx: ServerRequestContext[Any]) -> Json:
         call = {"tool": "ask", "arguments": {"question": asked.question}, "context": {"ask": True}}
         options = {"timeout": asked.timeout, "agent_reasoning": asked.reason}
-        approval = ApprovalRequest(self._client, call | {key: it for key, it in options.items() if it})
+        given = {key: it for key, it in options.items() if it}
+        if asked.choices or asked.text or asked.multiple:
+            form = {"choices": asked.choices, "multiple": asked.multiple, "text": asked.text}
+            approval: ApprovalRequest = Question(self._client, {"question": asked.question} | form | given)
+        else:
+            approval = ApprovalRequest(self._client, call | given)
         cancelled = threading.Event()
 
         def check(_outage: ServerError | None) -> None:
             if cancelled.is_set():
-                raise ServerError("The call was cancelled.")  # on which the ticket withdraws itself
+                raise ServerError("The call was cancelled.")  # which withdraws the request
 
         self._waiting.add(approval)
         deciding = self._in_thread(lambda: approval.decide(check, persist=True))
@@ -159,7 +171,7 @@ class _Desk:
             "status": approval.status,
             "note": approval.note or None,
             "id": approval.id,
-        }
+        } | ({"answer": approval.answer} if isinstance(approval, Question) else {})
 
     def _in_thread(self, work: Callable[..., T], *arguments: object) -> asyncio.Future[T]:
         return asyncio.get_running_loop().run_in_executor(self._threads, work, *arguments)

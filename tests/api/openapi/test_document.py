@@ -73,6 +73,11 @@ async def test_a_real_answer_of_every_route_fits_its_schema(nodgate, telegram, r
     await call("DELETE", one, asked, status=409)
     await call("DELETE", one, (await nodgate.ask())["id"])
 
+    for route, body in (("questions", {"question": "Which?"}), ("notifications", {"text": "Done"})):
+        made = (await call("POST", f"/v1/{route}", body=body, status=201))["id"]
+        await call("GET", f"/v1/{route}/{{id}}", made)
+        await call("DELETE", f"/v1/{route}/{{id}}", made)
+
     await call("GET", "/v1/flows")
     await call("GET", "/v1/flows/{name}", "vpn")
     await call("GET", "/v1/flows/{name}", "other", status=404)
