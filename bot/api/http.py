@@ -14,7 +14,7 @@ from aiohttp.typedefs import Handler
 from bot import exact_json, http_limits
 from bot.access import tokens
 from bot.app import App
-from bot.config.values import seconds_in
+from bot.durations import seconds_in
 from bot.errors import ClientError, invalid
 from bot.http_limits import CALLER, make_room, recognise
 from bot.logs import request_id

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 from bot import notifications
 from bot.api.http import body, caller, idempotency_key, path_part, reply, wait_seconds
 from bot.app import App
-from bot.config.values import seconds_in
+from bot.durations import seconds_in
 from bot.requests.serializers import Id, Shape
 from bot.requests.submission import Context, Duration, shaped
 from storage.notifications import Notification, Reply

@@ -54,7 +54,7 @@ class Bot:
     def is_new(self, tx: Transaction, event: IncomingMessage | Tap) -> bool:
         """False for an event that the platform has delivered before."""
         key = f"heard:{self.platform.name}:{self.id}:{event.place.chat}:{event.id}"
-        return event.id is None or kv.add(tx, key, until=tx.now + 2 * DAY) == 1
+        return event.id is None or kv.claim(tx, key, 2 * DAY)
 
     async def commit_tap(
         self,

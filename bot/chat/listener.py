@@ -42,11 +42,10 @@ class ChatListener:
         await self._bot.app.db.write(lambda tx: moves.record(tx, self._bot, chat, to))
 
     async def cursor(self) -> str | None:
-        saved = await self._bot.app.db.read(lambda tx: kv.get(tx, self._cursor_key))
-        return saved.text if saved else None
+        return await self._bot.app.db.read(kv.Text(self._cursor_key).get)
 
     async def save_cursor(self, cursor: str) -> None:
-        await self._bot.app.db.write(lambda tx: kv.put(tx, self._cursor_key, text=cursor))
+        await self._bot.app.db.write(lambda tx: kv.Text(self._cursor_key).put(tx, cursor))
 
     def try_again(self, place: Place) -> Toast:
         _ = self._bot.language(place)

@@ -1,11 +1,12 @@
 """`nodgate ask`, and the options that it shares with `nodgate run`."""
 
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+
+from bot.durations import for_protocol, seconds_in
 
 if TYPE_CHECKING:
     from bot.agent.script import Options
@@ -23,9 +24,9 @@ Exit codes:
 def _duration(_ctx: click.Context, _param: click.Parameter, text: str | None) -> str | None:
     if text is None:
         return None
-    if not (match := re.fullmatch(r"([1-9][0-9]{0,8}) ?([smhd])", text.strip().lower())):
+    if (seconds := seconds_in(text) or 0) < 1:
         raise click.BadParameter("write a whole number and a unit, such as 90s, 10m, 2h or 3d.")
-    return f"{int(match[1]) * 24}h" if match[2] == "d" else match[1] + match[2]  # the protocol has no days
+    return for_protocol(seconds)
 
 
 timeout_option = click.option(

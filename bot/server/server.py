@@ -31,12 +31,14 @@ from bot.delivery.chat.pool import Connections
 from bot.delivery.webhooks.sender import WebhookSender
 from bot.http_limits import BYTES_IN_FLIGHT, STRANGERS, limit_callers
 from bot.ops.health import ServerHealth
+from bot.ops.restoring import finish_restore
 from bot.server.background import BackgroundWork
 from bot.server.config_file import ConfigFile
 from storage import heartbeats, temporary_server, webhooks
 from storage.engine import server_lock
 from storage.engine.replicas import Replica
 from storage.errors import Unavailable
+from storage.maintenance import retention
 
 log = logging.getLogger(__name__)
 
@@ -60,6 +62,9 @@ class Server:
         async with AsyncExitStack() as stack:
             stack.enter_context(self._alone())
             db.serving = True
+            if db.is_sqlite and app.config.history:
+                await db.read(lambda _: retention.make_shrinkable(db.engine))
+            await finish_restore(app)
             await db.write(webhooks.retry_now)
             await self._config_file.adopt(app.config)
             runner = web.AppRunner(

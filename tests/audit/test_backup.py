@@ -23,9 +23,7 @@ def contents(folder):
 
 
 @pytest.mark.on_both_databases
-async def test_a_backup_taken_under_load_restores_with_its_buttons_working(
-    nodgate, telegram, traffic, run, tmp_path
-):
+async def test_a_backup_taken_under_load_restores_whole(nodgate, telegram, traffic, run, tmp_path):
     await nodgate.start()
     waiting = await nodgate.ask(f"mysql --password={PASSWORD}", timeout="1h")
     card = await telegram.card(telegram.users[0], "mysql")
@@ -50,11 +48,45 @@ async def test_a_backup_taken_under_load_restores_with_its_buttons_working(
     follow(ran.out)
     nodgate.home, nodgate.database_url = dest, None
     await nodgate.restart()
-    await telegram.tap(telegram.users[0], card, "Approve")
     ended = await nodgate.ended(waiting)
-    assert (ended["status"], PASSWORD in ended.text) == ("approved", True)
+    assert (ended["status"], PASSWORD in ended.text) == ("cancelled", True)
+    await eventually(lambda: not card.buttons)
     assert (await nodgate.get({"id": before[-1]})).status == 200
     assert run("audit", "verify", "--head", ran.out.splitlines()[0].rpartition("event")[2]).code == 0
+
+
+async def test_nothing_runs_twice_after_a_restore_and_no_number_is_used_again(
+    nodgate, receiver, run, tmp_path
+):
+    flow = {"title": "Reboot", "approvers": ["ana"], "webhook": receiver.url}
+    await nodgate.start(flows={"reboot": flow})
+    confirm_text = (await nodgate.call("POST", "/v1/flows/reboot/runs", {}))["confirm_text"]
+    flow_run = await nodgate.call("POST", "/v1/flows/reboot/runs", {"confirm_text": confirm_text})
+    approved, allowed, spent = await nodgate.ask(), await nodgate.ask("ls"), await nodgate.ask("pwd")
+    await nodgate.decide(approved)
+
+    async def consume(asked):
+        return await nodgate.call("POST", f"/v1/requests/{asked['id']}/consume")
+
+    await consume(spent)
+    run("backup", tmp_path / "copy", "--with-key")
+    await nodgate.decide(flow_run)
+    await receiver.delivery()
+    assert (await consume(approved)).status == 200
+    used = (await nodgate.ask("make")).number
+
+    await nodgate.stop()
+    shutil.copy(tmp_path / "copy" / "nodgate.db", nodgate.home)
+    await nodgate.start()
+
+    assert (await nodgate.decide(flow_run)).code == "already_terminal"
+    assert [(await consume(it)).code for it in (approved, allowed)] == ["not_approved"] * 2
+    assert [await nodgate.status(it) for it in (approved, spent)] == ["cancelled", "approved"]
+    later = await nodgate.ask("make")
+    assert (later.number > used, len(receiver.deliveries)) == (True, 1)
+    await nodgate.restart()
+    assert (await nodgate.status(later), (await nodgate.ask("ls")).number) == ("pending", later.number + 1)
+    assert run("audit", "verify").code == 0
 
 
 async def test_with_the_key_a_backup_serves_as_it_is(nodgate, run, tmp_path):

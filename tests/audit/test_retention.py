@@ -1,5 +1,7 @@
+import random
 import sqlite3
 import subprocess
+import time
 from contextlib import closing
 
 import pytest
@@ -146,3 +148,68 @@ async def test_an_idle_sweep_does_not_search_the_history(nodgate):
     assert not [
         it for it in statements if any(name in it for name in ("submissions", "messages", "webhooks"))
     ]
+
+
+@pytest.mark.on_both_databases
+async def test_with_history_set_old_calls_are_erased_and_the_log_says_so(nodgate, later, run, sql):
+    await nodgate.start({"max_wait": "60d"}, history="20d")
+    old, waiting = await nodgate.ask(COMMAND + " customers"), await nodgate.ask("make slow", unattended=True)
+    await nodgate.decide(old, note="Go ahead")
+    await later(19 * DAY)
+    recent = await nodgate.ask("ls recent")
+    assert "customers" in (await nodgate.get(old)).text
+
+    await later(2 * DAY)
+
+    got, details = await nodgate.get(old), await nodgate.details(old)
+    assert (got["status"], got["tool"], got["arguments"]) == ("approved", "Bash", {})
+    assert (details["summary"], details["decided_by"], details["note"]) == ("", "ana", "Go ahead")
+    assert (await nodgate.events(old))[-1] == "request.text_erased"
+    assert (await nodgate.call("GET", "/v1/requests?q=customers"))["items"] == []
+    assert "customers" not in run("audit", "export").out
+    assert "slow" in (await nodgate.get(waiting)).text and "recent" in (await nodgate.get(recent)).text
+    verified = run("audit", "verify")
+    assert (verified.code, "1 erased" in verified.out) == (0, True)
+    sql(f"DELETE FROM submissions WHERE request = {recent.number}")
+    assert "its text is 'erased' in its row" in run("audit", "verify").out
+
+
+async def test_without_history_nothing_is_erased(nodgate, later):
+    await nodgate.start()
+    asked = await nodgate.ask("ls customers")
+    await later(4000 * DAY)
+    assert "customers" in (await nodgate.get(asked)).text
+
+
+@pytest.mark.parametrize("made_by_an_older_release", [False, True])
+async def test_erasing_gives_the_space_back(nodgate, later, sql, made_by_an_older_release):
+    await nodgate.start()
+    for _ in range(10):
+        words = " ".join(random.Random(0).choices([f"w{n}" for n in range(5000)], k=100_000))
+        await nodgate.ask(tool="Read", arguments={"file_path": "notes.md", "about": words})
+    await nodgate.stop()
+    if made_by_an_older_release:
+        sql("PRAGMA auto_vacuum=NONE", "VACUUM")
+    file = nodgate.home / "nodgate.db"
+    assert 2_000_000 < file.stat().st_size < 10 * len(words) / 2  # compressed
+
+    await nodgate.start(history="7d")
+    await later(8 * DAY)
+    await nodgate.stop()
+
+    assert file.stat().st_size < 500_000
+
+
+async def test_stopping_waits_for_the_journal_to_be_emptied(nodgate, monkeypatch):
+    steps, empty_journal = [], retention.retention.empty_journal
+
+    def slowly(engine):
+        steps.append("began")
+        time.sleep(0.5)
+        steps.append(empty_journal(engine))
+
+    monkeypatch.setattr(retention.retention, "empty_journal", slowly)
+    await nodgate.start()
+    await eventually(lambda: steps)
+    await nodgate.stop()
+    assert (len(steps), list(nodgate.home.glob("*-wal"))) == (2, [])

@@ -90,9 +90,9 @@ def list_tapped(tx: Transaction, audience: Audience, on: Message | None, after: 
     """Impatient taps get one list between them."""
     to = audience.to
     key = f"listed:{to.platform}:{to.scope}:{to.chat}:{to.topic}:{audience.person}:{number_in(after)}"
-    last = messages.get(tx, mark.text) if (mark := kv.get(tx, key)) else None
+    last = messages.get(tx, kv.Text(key).get(tx) or "")
     if last is None or last.due_at is None:
-        kv.put(tx, key, text=audience.post(tx, "list", after=number_in(after) or 0).key, until=tx.now + 60)
+        kv.Text(key).put(tx, audience.post(tx, "list", after=number_in(after) or 0).key, until=tx.now + 60)
     _ = audience.language
     return Toast("" if on else _("The list is in our private chat."))
 

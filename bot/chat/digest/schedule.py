@@ -16,8 +16,6 @@ from bot.config.model import Channel
 from storage import kv, messages
 from storage.engine.transaction import Transaction
 
-NEXT = "digest next"  # the earliest time that one is due, and the settings that it follows from
-PLANS = "digest plans"
 NEVER = 1e12
 
 
@@ -26,6 +24,17 @@ class Plan(Struct, frozen=True):
     due: float
     start: Edge
     last: str | None = None  # the key of the digest before
+
+
+class Next(Struct, frozen=True):
+    """The earliest time that a digest is due, and the settings that this follows from."""
+
+    due: float
+    revision: str
+
+
+NEXT = kv.Value("next digest", Next)
+PLANS = kv.Value("digest plans", dict[str, Plan])
 
 
 def destinations(app: App) -> dict[str, Channel]:
@@ -38,20 +47,19 @@ def destinations(app: App) -> dict[str, Channel]:
 
 
 async def send_if_due(app: App) -> None:
-    mark = await app.db.read_on_loop(lambda tx: kv.get(tx, NEXT))
-    if mark is None and app.config.digest is None:
+    coming = await app.db.read_on_loop(NEXT.get)
+    if coming is None and app.config.digest is None:
         return
-    if mark is None or mark.text != app.config.revision or mark.number <= app.clock.now():
+    if coming is None or coming.revision != app.config.revision or coming.due <= app.clock.now():
         await app.db.write(lambda tx: _advance(tx, app))
 
 
 def _advance(tx: Transaction, app: App) -> None:
-    config, stored = app.config, kv.get(tx, PLANS)
+    config, before = app.config, PLANS.get(tx) or {}
     if config.digest is None:
-        kv.drop(tx, NEXT)
-        kv.drop(tx, PLANS)
+        NEXT.drop(tx)
+        PLANS.drop(tx)
         return
-    before = msgspec.json.decode(stored.text, type=dict[str, Plan]) if stored else {}
     now, plans = Edge.now(tx), {}
     for (place, channel), weekly in product(destinations(app).items(), (False, True)):
         if not (cron := config.digest.weekly if weekly else config.digest.cron):
@@ -66,8 +74,8 @@ def _advance(tx: Transaction, app: App) -> None:
             period = Period(_withdraw_unsent(tx, plan.last) or plan.start, now)
             plan = Plan(timing, due, now, post_to_channel(tx, app, channel, period, plan.due).key)
         plans[key] = plan if plan.timing == timing else Plan(timing, due, plan.start, plan.last)
-    kv.put(tx, PLANS, text=msgspec.json.encode(plans).decode())
-    kv.put(tx, NEXT, min((plan.due for plan in plans.values()), default=NEVER), config.revision)
+    PLANS.put(tx, plans)
+    NEXT.put(tx, Next(min((plan.due for plan in plans.values()), default=NEVER), config.revision))
 
 
 def _next(cron: str, channel: Channel, now: float) -> float:

@@ -83,8 +83,8 @@ async def old(nodgate, telegram, receiver, release):
     old.granted = await nodgate.ask("npm install zod", cwd="/srv/app", timeout="1h")
     await telegram.tap(ana, await telegram.card(group, "npm install"), "Allow")
     old.webhook = (await receiver.delivery()).json["id"]
-    old.sealed = await nodgate.ask(f"mysql --password={PASSWORD}", timeout="1h")
-    await telegram.card(group, "mysql")
+    old.sealed = await nodgate.ask(f"make seed --password={PASSWORD}", timeout="1h")
+    await telegram.card(group, "make seed")
     old.half_voted = await nodgate.ask("git push --force origin main", timeout="1h")
     old.card = await telegram.card(group, "git push")
     await telegram.tap(ana, old.card, "Approve")
@@ -158,3 +158,8 @@ async def test_a_home_and_a_backup_of_the_last_release_are_carried_on(nodgate, t
     await (await nodgate.launch()).connected()
 
     await assert_settings_and_history_hold(nodgate, receiver, old)
+    assert [await nodgate.status(it) for it in (old.half_voted, old.granted)] == ["cancelled"] * 2
+    later = await nodgate.ask("make")
+    assert later.number > newest["number"] + 10
+    await nodgate.restart()
+    assert await nodgate.status(later) == "pending"
