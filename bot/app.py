@@ -11,7 +11,7 @@ from bot.clock import Clock
 from bot.config.load import load_config
 from bot.config.model import Config
 from bot.config.settings import Settings
-from bot.config.starter import STARTER
+from bot.config.starter import starter_for_this_machine
 from bot.config_revisions import without_addresses
 from bot.group_membership import GroupMembership
 from bot.large_calls import LargeCalls
@@ -98,7 +98,7 @@ def make_home(settings: Settings) -> None:
     used = any((settings.home / name).exists() for name in ("vault.key", "nodgate.db"))
     if not used and settings.config.parent == settings.home and not settings.config.exists():
         settings.config.touch(0o600)
-        settings.config.write_text(STARTER, encoding="utf-8")
+        settings.config.write_text(starter_for_this_machine(), encoding="utf-8")
 
 
 def _salt(tx: Transaction) -> bytes:

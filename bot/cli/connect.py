@@ -93,9 +93,25 @@ def connect(
 
         offer = Offer(person, (messenger,), agent, agents, (), True, channel, replace_account, test_card)
         invite(app, offer, {messenger: me}, timeout, wait=not no_wait)
+        _switch_on_digest(app)
         if not no_wait and "default" in agents:  # the agent whose token `ask` finds by itself
             first = "" if running(app.db) else "run `nodgate serve` and, in another terminal, "
             click.echo(f'Next, {first}try:  nodgate ask "Publish the report?"')
+
+
+def _switch_on_digest(app: "App") -> None:
+    """Unless the config speaks of the digest already, if only to say `digest: null`."""
+    from bot.config.changes import Change, make
+    from bot.config.errors import ConfigError
+
+    def missing(config: "Config") -> list[Change]:
+        is_set = config.digest or re.search(r"^digest *:", config.text, re.MULTILINE)
+        return [] if is_set else [Change(("digest",), {"at": "09:00"})]
+
+    if missing(app.config):
+        with suppress(ConfigError):  # the chat works without it, and a config may be read-only on purpose
+            zone = make(app.settings.config, missing).timezone
+            click.echo(f"A digest will come every day at 09:00 ({zone}). To stop it, set `digest: null`.")
 
 
 def _operator(config: "Config") -> str:

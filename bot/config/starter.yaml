@@ -7,7 +7,7 @@ language: en       # or zh
 retention: 30d     # how long unmasked originals are kept; at least 7d
 
 # Who may decide. `nodgate connect` and `nodgate pair` fill in the ids.
-#   ana: {telegram: 1001, slack: U01ANA, admin: true}  # an admin sees every agent
+#   ana: {name: Ana Ruiz, telegram: 1001, admin: true} # an admin sees every agent
 #   cy: {slack: U03CY, auditor: true}                  # reads and exports everything, decides nothing
 people:
   owner: {admin: true}
@@ -64,7 +64,7 @@ agents:
     channels: []
 
 # A summary, at a time or by a cron line.
-# digest: {at: "09:00", channels: [morning]}
+# digest: {at: "09:00", weekly: "mon 09:00", channels: [morning]}
 
 # Request forms. The webhook does the work once a run is approved.
 # flows:

@@ -40,6 +40,8 @@ def sentences(text: str) -> list[str]:
 
 
 def _sentence(_: Gettext, text: str) -> str:
+    if not text:  # to gettext, that names the catalogue's header
+        return text
     if (whole := _(text)) != text:
         return whole
     for template, parts in _templates():

@@ -9,6 +9,8 @@ from aiohttp import web
 from bot.access import roles
 from bot.i18n import N_
 from bot.presentation import layout
+from bot.presentation.codes import in_words
+from bot.presentation.language import retranslated
 from bot.presentation.text import display_name
 from bot.requests import outbox, serializers
 from bot.requests.redaction import masked_body
@@ -49,6 +51,8 @@ WORDING = {
     "webhook.resent": (N_("{who} had the webhook sent again"), ""),
 }
 REMARKS = ("text", "note", "error")
+SAID_BY_OTHERS = ("vote.cast", "request.comment", "request.succeeded", "request.failed")
+CODED = ("choice", "cause", "via")
 FACTS = {
     "choice": N_("choice"),
     "cause": N_("cause"),
@@ -119,11 +123,14 @@ def _without_retries(events: list[Event]) -> list[Event]:
 def _step(visit: Visit, event: Event) -> Step:
     data = json.loads(event.data)
     words, tone = WORDING.get(event.kind, (event.kind, ""))
+    _, facts = visit._, {name: data[name] for name in FACTS if data.get(name)}
+    facts |= {name: in_words(_, facts[name]) for name in CODED if name in facts}
+    # An ending repeats the note of the vote before it.
+    remarks = [data[name] for name in REMARKS if data.get(name) and data.get("cause") != "person"]
     return Step(
         event.at,
-        visit._(words).format(who=display_name(visit.app.config, event.actor), agent=event.actor),
+        _(words).format(who=display_name(visit.app.config, event.actor), agent=event.actor),
         tone,
-        {visit._(label): data[name] for name, label in FACTS.items() if data.get(name)},
-        # An ending repeats the note of the vote before it.
-        [data[name] for name in REMARKS if data.get(name) and data.get("cause") != "person"],
+        {_(FACTS[name]): fact for name, fact in facts.items()},
+        remarks if event.kind in SAID_BY_OTHERS else [retranslated(_, it) for it in remarks],
     )

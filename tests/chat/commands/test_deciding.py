@@ -31,8 +31,9 @@ async def test_a_bare_or_qualified_command_decides_nothing(nodgate, chat, talk):
     await nodgate.start()
     asked, ana = await nodgate.ask(), talk("ana")
 
-    for bare in ("/approve", "/deny", "/approve list"):
-        assert "1 waiting" in await ana.said(bare)
+    for bare in ("/approve", "/deny"):
+        assert "Check each call" in await ana.said(bare)
+    assert "1 waiting" in await ana.said("/approve list")
     for unclear in ("/approve 1 but only on staging", "/approve all except 1"):
         assert "Nothing was decided" in await ana.said(unclear)
     for nothing in ("/approve 0", "/approve -1", "/approve 1.5", "/approve " + "9" * 40, "yes"):

@@ -155,7 +155,7 @@ async def test_a_digest_on_request_covers_the_askers_agents_and_leads_to_cards(n
     asked, ben = await nodgate.ask(), talk("ben")
     await nodgate.ask(who="other")
     digest = await ben.shown("/digest")
-    assert "deployer" in digest.text and "other" not in digest.text
+    assert "Still waiting: 1\n" in digest.text and "other" not in digest.text
     assert "no agent" in await talk("dee").said("/digest")
 
     assert "1 waiting" in await ben.told(digest, "List all")

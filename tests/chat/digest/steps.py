@@ -1,8 +1,32 @@
 """What the digest's tests do again and again."""
 
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import select
+
 from bot.chat import digest
 from bot.requests import outbox
+from storage.tables import messages
 from tests.fakes.chat import eventually
+
+BERLIN = ZoneInfo("Europe/Berlin")
+
+
+def go_to(clock, time, zone=BERLIN):
+    clock.advance(datetime.fromisoformat(time).replace(tzinfo=zone).timestamp() - clock.now())
+
+
+def queued(gate):
+    """When each digest was put in the outbox, in Berlin."""
+    query = select(messages.c.created_at).where(messages.c.kind == "digest").order_by("created_at")
+    times = gate.db.read_now(lambda tx: tx.execute(query).scalars().all())
+    return [f"{datetime.fromtimestamp(at, BERLIN):%m-%d %H:%M%z}" for at in times]
+
+
+async def digests(telegram, count):
+    await eventually(lambda: len(telegram.posts_in(telegram.users[0], "Digest")) >= count)
+    return telegram.posts_in(telegram.users[0], "Digest")
 
 
 async def send(nodgate, chat, where=None, agents=("deployer",)):

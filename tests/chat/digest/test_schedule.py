@@ -1,27 +1,13 @@
 import asyncio
 from datetime import datetime
-from zoneinfo import ZoneInfo
 
 import pytest
 from sqlalchemy import select
 
 from bot.chat import digest
 from storage.tables import messages
-from tests.chat.digest.steps import send
+from tests.chat.digest.steps import BERLIN, digests, go_to, queued, send
 from tests.fakes.chat import eventually
-
-BERLIN = ZoneInfo("Europe/Berlin")
-
-
-def go_to(clock, time, zone=BERLIN):
-    clock.advance(datetime.fromisoformat(time).replace(tzinfo=zone).timestamp() - clock.now())
-
-
-def queued(gate):
-    """When each digest was put in the outbox, in Berlin."""
-    query = select(messages.c.created_at).where(messages.c.kind == "digest").order_by("created_at")
-    times = gate.db.read_now(lambda tx: tx.execute(query).scalars().all())
-    return [f"{datetime.fromtimestamp(at, BERLIN):%m-%d %H:%M%z}" for at in times]
 
 
 async def start(nodgate, clock, time, at="09:00", **channel):
@@ -29,11 +15,6 @@ async def start(nodgate, clock, time, at="09:00", **channel):
     channels = {"telegram": {"telegram": nodgate.chats["telegram"].users[0], **channel}}
     await nodgate.start(timezone="Europe/Berlin", digest={"at": at}, channels=channels)
     await digest.send_if_due(nodgate.app)
-
-
-async def digests(telegram, count):
-    await eventually(lambda: len(telegram.posts_in(telegram.users[0], "Digest")) >= count)
-    return telegram.posts_in(telegram.users[0], "Digest")
 
 
 @pytest.mark.parametrize(

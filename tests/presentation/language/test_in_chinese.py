@@ -150,6 +150,8 @@ async def test_a_requests_page_gives_its_verdict_and_its_steps_in_chinese(nodgat
     browser = await visitor()
     pages = [await browser.read(f"/requests/{number}") for number in (1, 2)]
     assert "的规则禁止此调用" in pages[0] and "高风险始终需要审批" in pages[1]
+    texts = [re.sub(r"<[^>]*>", " ", page.partition("<main")[2].partition(">")[2]) for page in pages]
+    assert english_in(texts, but="api") == set()
 
 
 async def test_status_and_the_digest_explain_trouble_in_chinese(nodgate, telegram, talk):
