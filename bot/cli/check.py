@@ -98,14 +98,16 @@ def _call(name: str, words: tuple[str, ...], *, as_json: bool) -> Call:
 
 
 def _agent_and_masker(env_file: Path | None, name: str | None) -> tuple[Agent, "Masker | None"]:
-    from bot.config.load import load_config, parse_config
+    from bot.config.load import load_config, parse_config, with_programs
     from bot.config.settings import load_settings
     from bot.config.starter import STARTER
     from bot.policy.warnings import rule_warnings
 
     settings = load_settings(env_file)
     unmade = "config" not in settings.model_fields_set and not settings.config.exists()
-    config = parse_config(STARTER) if unmade else load_config(settings.config)
+    config = with_programs(
+        parse_config(STARTER) if unmade else load_config(settings.config), settings.programs
+    )
     for warning in rule_warnings(config):
         click.echo(f"Warning: {warning}", err=True)
     return agent_named(config, name, settings.config), _masker(settings, config)

@@ -53,13 +53,13 @@ def config_or_starter(settings: "Settings") -> tuple["Config", str | None]:
     """For commands that must work while the config is broken. Also gives what is wrong with it."""
     from bot.app import make_home
     from bot.config.errors import ConfigError
-    from bot.config.load import load_config, parse_config
+    from bot.config.load import load_home_config, parse_config
     from bot.config.starter import STARTER
 
     try:
         with plain_errors():
             make_home(settings)
-        return load_config(settings.config), None
+        return load_home_config(settings), None
     except ConfigError as error:
         return parse_config(STARTER), str(error)
 

@@ -42,7 +42,7 @@ def replay(draft: Path, days: int | None, transcripts: Path | None, agent: str |
       nodgate replay draft.yaml --transcripts ~/.claude/projects
     """
     from bot.cli.check import agent_named
-    from bot.config.load import load_config
+    from bot.config.load import load_config, with_programs
     from bot.config.model import DAY
     from bot.policy.warnings import warnings_of
     from bot.replay import report
@@ -50,7 +50,7 @@ def replay(draft: Path, days: int | None, transcripts: Path | None, agent: str |
     from bot.replay.transcripts import read_transcripts
 
     with plain_errors():
-        config = load_config(draft)
+        config = with_programs(load_config(draft), settings().programs)
         chosen = agent_named(config, agent, draft).name if agent or transcripts else None
     for warning in warnings_of(config):
         click.echo(f"Warning: {warning}", err=True)

@@ -1,6 +1,7 @@
 """Reading nodgate.yaml."""
 
 import hashlib
+import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +15,8 @@ from bot.config.errors import ConfigError, read_text
 from bot.config.flows import read_flow
 from bot.config.lookups import read_lookup
 from bot.config.model import DAY, UTC, Config, Digest, Group
+from bot.config.programs import parse_programs
+from bot.config.settings import Settings
 from bot.config.syntax import compose
 
 _KEYS = (
@@ -24,6 +27,24 @@ _KEYS = (
 
 def load_config(path: Path) -> Config:
     return parse_config(read_text(path), str(path))
+
+
+def load_home_config(settings: Settings) -> Config:
+    """nodgate.yaml together with programs.yaml: all that is needed to judge calls."""
+    return with_programs(load_config(settings.config), settings.programs)
+
+
+def with_programs(config: Config, path: Path) -> Config:
+    if not os.path.lexists(path):
+        return config
+    text = read_text(path)
+    programs = parse_programs(text, str(path))
+    agents = {name: replace(agent, programs=programs) for name, agent in config.agents.items()}
+    return replace(config, agents=agents, programs_revision=_revision(text))
+
+
+def _revision(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
 def parse_config(text: str, name: str = "nodgate.yaml") -> Config:
@@ -53,7 +74,7 @@ def parse_config(text: str, name: str = "nodgate.yaml") -> Config:
         allow_webhooks=tuple(map(values.network, networks)),
         warnings=tuple(warnings),
         text=text,
-        revision=hashlib.sha256(text.encode()).hexdigest()[:12],
+        revision=_revision(text),
     )
 
 

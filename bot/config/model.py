@@ -10,6 +10,8 @@ from ipaddress import IPv4Network, IPv6Network
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
+from bot.config.programs import Program
+
 RiskName = Literal["low", "medium", "high"]
 Language = Literal["en", "zh"]
 Profile = Literal["balanced", "trusted", "supervised", "locked"]
@@ -160,6 +162,7 @@ class Agent:
     scan: Scan = Scan()
     limits: AgentLimits = field(default_factory=AgentLimits)
     rules: tuple[Rule, ...] = ()
+    programs: Mapping[str, Program] = field(default_factory=dict, repr=False)  # from programs.yaml
 
     def rule_with_id(self, rule_id: str | None) -> Rule | None:
         return next((rule for rule in self.rules if rule.id == rule_id), None) if rule_id else None
@@ -242,6 +245,12 @@ class Config:
     warnings: tuple[str, ...]
     text: str = field(repr=False)
     revision: str
+    programs_revision: str = ""  # empty without a programs.yaml
+
+    @property
+    def version(self) -> str:
+        """Changes with either file, since both bear on a verdict."""
+        return self.revision + self.programs_revision
 
     def person_with(self, platform: str, user_id: str) -> Person | None:
         return self._by_account.get((platform, user_id))

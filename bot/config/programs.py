@@ -18,7 +18,7 @@ OUTCOMES = (
     *("deletes", "deploys", "messages", "pays", "publishes", "reveals", "uploads"),
 )
 _NAME = re.compile(r"\w[\w.+-]{0,63}")
-_FLAG = re.compile(r"--?[\w#*][\w#*.-]*[=?]?")
+_FLAG = re.compile(r"--?[\w#][\w#*.-]*[=?]?")
 _WORD = re.compile(r"\$|!?~?[^\s|!~$-][^\s|]*(?:\|[^\s|]+)*|!?-[^\s|]+(?:\|[^\s|]+)*")
 
 

@@ -81,6 +81,10 @@ class Settings(BaseModel):
         return self
 
     @property
+    def programs(self) -> Path:
+        return self.home / "programs.yaml"
+
+    @property
     def host(self) -> str:
         return self.listen.rpartition(":")[0].strip("[]")
 

@@ -41,6 +41,8 @@ def make(settings: Settings, db: Database, dest: Path, *, with_key: bool) -> lis
         report = [f"Backed up to {dest}: the config, and the database up to audit event {copy.record.head}."]
         if not _copy_config(settings.config, folder / "nodgate.yaml"):
             report.append(f"Warning: {settings.config} is missing or has a mistake, and so has the backup's.")
+        if settings.programs.exists():
+            _write(folder / "programs.yaml", settings.programs.read_bytes())
         if copy.record.problem:
             report.append(f"Warning: the record is broken, here as in the home. {copy.record.problem}")
         note, steps = _hand_over_key(copy.keys, master, folder if with_key else None, dest)

@@ -37,7 +37,7 @@ class Evaluation:
 def evaluate(call: Call, agent: Agent, flow: Flow | None = None) -> Evaluation:
     if flow:
         return _evaluate_run(call, agent, flow)
-    assessment = assess(call, agent.workspace)
+    assessment = assess(call, agent.workspace, agent.programs)
     found = find_rule(call, assessment, agent)
     rule = found or _NO_RULE
     unroutable = _unroutable(rule, call, assessment, agent)

@@ -1,4 +1,4 @@
-"""Follows nodgate.yaml. After a mistake, the last good version stays in force."""
+"""Follows nodgate.yaml and programs.yaml. After a mistake, the last good version stays in force."""
 
 import asyncio
 import fcntl
@@ -12,12 +12,12 @@ from pathlib import Path
 from bot.app import OPERATOR, App
 from bot.chat import moves
 from bot.config.errors import ConfigError
-from bot.config.load import load_config, without_leavers
+from bot.config.load import load_home_config, without_leavers
 from bot.config.model import Config
 from bot.policy.warnings import warnings_of
 from bot.requests import config_reload
 from bot.server import admins
-from storage import webhooks
+from storage import audit, webhooks
 from storage.engine.transaction import Signal
 
 log = logging.getLogger(__name__)
@@ -32,6 +32,7 @@ Stamp = tuple[int, int, int] | None
 class ConfigFile:
     def __init__(self, app: App) -> None:
         self._app = app
+        self._paths = app.settings.config, app.settings.programs
         self._seen = self._stamp()
         self._changed_at = time.monotonic()
         self._loaded = False
@@ -43,7 +44,7 @@ class ConfigFile:
             self._seen, self._changed_at, self._loaded = stamp, time.monotonic(), False
             await app.clock.wait(app.clock.now() + SETTLING_TIME)
         if self._loaded or (
-            time.monotonic() < self._changed_at + MAX_WRITING_TIME and _has_writer(app.settings.config)
+            time.monotonic() < self._changed_at + MAX_WRITING_TIME and any(map(_has_writer, self._paths))
         ):
             return
         config, problem = await asyncio.to_thread(self._read)
@@ -53,7 +54,7 @@ class ConfigFile:
             await self._refuse(config, problem)
             await asyncio.sleep(RETRY_INTERVAL)  # it may only have been unreadable for a moment
             return
-        if self.problem or config.revision != app.config.revision:
+        if self.problem or config.version != app.config.version:
             await self.adopt(config)
             await app.db.write(webhooks.retry_now)  # an address may have been put right
             log.info("Loaded the config, revision %s.", config.revision)
@@ -62,6 +63,9 @@ class ConfigFile:
     async def adopt(self, config: Config) -> None:
         app = self._app
         await app.db.write(lambda tx: app.keep_revision(tx, config, OPERATOR))
+        if config.programs_revision != app.config.programs_revision:
+            details = {"revision": config.revision, "programs": config.programs_revision}
+            await app.db.write(lambda tx: audit.record(tx, "config.loaded", OPERATOR, **details))
         app.config = await app.db.read(lambda tx: moves.applied(tx, config))
         await config_reload.follow_config(app)
         app.db.signals.publish(Signal("config"))
@@ -72,7 +76,7 @@ class ConfigFile:
         """The config to go by, and what is wrong with the file."""
         app = self._app
         try:
-            return load_config(app.settings.config), None
+            return load_home_config(app.settings), None
         except ConfigError as error:
             return without_leavers(app.config, app.settings.config), app.masker.text(str(error))
 
@@ -87,12 +91,16 @@ class ConfigFile:
             self.problem = problem
         await app.db.write(lambda tx: admins.report_broken_config(tx, app, problem))
 
-    def _stamp(self) -> Stamp:
-        try:
-            stat = self._app.settings.config.stat()
-        except OSError:
-            return None
-        return stat.st_ctime_ns, stat.st_size, stat.st_ino  # ctime, so that a change of mode counts too
+    def _stamp(self) -> list[Stamp]:
+        return list(map(_stamp_of, self._paths))
+
+
+def _stamp_of(path: Path) -> Stamp:
+    try:
+        stat = path.stat()
+    except OSError:
+        return None
+    return stat.st_ctime_ns, stat.st_size, stat.st_ino  # ctime, so that a change of mode counts too
 
 
 def _has_writer(path: Path) -> bool:

@@ -39,11 +39,15 @@ mkdir:
   operands: files.written
   flags: -pv -m= --mode= --parents --verbose --ignore-fail-on-non-empty
 
-touch:
-  also: fallocate
+fallocate:
   otherwise: reads
   operands: files.written
-  flags: -achm -dtrl= --date= --reference= --no-create
+  flags: -v -l= --length=
+
+touch:
+  otherwise: reads
+  operands: files.written
+  flags: -achm -dtr= --date= --reference= --no-create
 
 sd:
   also: rename

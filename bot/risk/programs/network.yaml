@@ -86,6 +86,6 @@ mtr:
   flags: -46bnrTwz -cP= --report --report-wide --report-cycles= --no-dns
 
 whois:
-  also: finger pinky
+  also: finger
   otherwise: network.ask_server
   flags: -Hlms -hp= --host= --port=

@@ -228,7 +228,7 @@ apt-cache:
   rules:
     - system: gencaches|update|purge
   otherwise: reads
-  flags: -lLsSWn -f= --list --listfiles --status --search --show --showformat= --names-only --installed
+  flags: -lLnsSW -f? --list --listfiles --status --search --show --showformat= --names-only --installed
 
 dpkg:
   rules:

@@ -36,7 +36,7 @@ fold:
   also: fmt expand unexpand
   otherwise: reads
   operands: read
-  flags: "-#abcisu -wt= --width= --spaces --tabs="
+  flags: "-#abcistu -w= --width= --spaces --tabs="
 
 column:
   otherwise: reads
@@ -99,7 +99,7 @@ zcat:
   flags: -fq
 
 rev:
-  also: tsort colrm pr ts c++filt mdcat csvlook csvstat csvjson in2csv pdfinfo mediainfo diffstat
+  also: diff3 tsort colrm pr ts c++filt mdcat csvlook csvstat csvjson in2csv pdfinfo mediainfo diffstat
   otherwise: reads
   operands: read
 
@@ -152,7 +152,7 @@ ffprobe:
     -hide_banner -show_format -show_streams -v= -loglevel= -of= -print_format= -show_entries= -select_streams=
 
 diff:
-  also: diff3 colordiff
+  also: colordiff
   otherwise: reads
   operands: read
   flags: >-
@@ -221,7 +221,7 @@ less:
   also: more most
   otherwise: reads
   operands: readers.paged
-  flags: -eEFiIKmMnNrRsSX -px=
+  flags: -eEFiIKmMnNprRsSX -x=
   output_flags: -o -O --log-file --LOG-FILE
 
 xxd:
@@ -480,7 +480,7 @@ sar:
 top:
   also: htop btop
   otherwise: reads
-  flags: -1bcHi -dlnopsuUw=
+  flags: -1bcHis -dlnopuU= -w?
 
 ps:
   otherwise: readers.processes
@@ -505,7 +505,7 @@ pstree:
 lsof:
   otherwise: reads
   operands: names
-  flags: -abhlnNOPRtUVwX -cdgpu= -isTF?
+  flags: -abhlnNOPRtUVwX -cdpu= -gisTF?
 
 netstat:
   otherwise: reads
@@ -514,7 +514,7 @@ netstat:
 lsblk:
   also: findmnt
   otherwise: reads
-  flags: -abdDfJlmnprS -eotT= --json --output= --fs --paths --target= --types=
+  flags: -abdDefJlmnprStT -o= --json --output= --fs --paths --target= --types=
 
 lscpu:
   also: lsmem lsmod lsns lslocks lsipc

@@ -7,6 +7,8 @@ from fnmatch import translate
 from bot.risk.budget import spend
 from bot.risk.shell.expansion.values import part_of
 
+_LIKE_A_FLAG = re.compile(r"--?[A-Za-z][\w-]*(?:=.*)?")
+
 
 class Options:
     """`valued` names the flags that take a value, and `attached` the short ones that may, as in `-U5`.
@@ -44,6 +46,9 @@ class Options:
                 self.positions.append(at - 1)
             elif wanting := self._flag(arg, valued, attached, clusters):
                 self.flags[wanting] += args[at : at + 1]
+                # Another make of the program may give a short flag no value, and take this word for a flag.
+                if len(wanting) == 2 and at < count and _LIKE_A_FLAG.fullmatch(args[at]):
+                    self._flag(args[at], valued, attached, clusters)
                 at += 1
             elif arg[1] == "-" and "=" not in arg:
                 self._maybe.setdefault(arg, []).extend(args[at : at + 1])

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 
 from bot.config.errors import ConfigError
-from bot.config.load import load_config
+from bot.config.load import load_home_config
 from bot.config.model import Config
 from bot.config.settings import Settings
 from bot.ops import health
@@ -27,11 +27,13 @@ def examine(settings: Settings, ask_passphrase: Callable[[], str] | None) -> Ite
     yield from files.certificate(settings)
     config = None
     try:
-        config = load_config(settings.config)
+        config = load_home_config(settings)
     except ConfigError as error:
         yield Finding("fault", "Config", f"{error} Chats and receivers are checked once it loads.")
     else:
         yield Finding("ok", "Config", str(settings.config))
+        if config.programs_revision:
+            yield Finding("ok", "Programs", str(settings.programs))
         yield from (Finding("warning", "Config", warning) for warning in warnings_of(config))
     try:
         if inspection.is_current(settings.database_url):

@@ -31,7 +31,7 @@ def permissions(settings: Settings) -> Iterator[Finding]:
         return
     private = [home, home / "vault.key", home / ".env", sqlite_file(settings.database_url)]
     checks = [(path, OTHERS, "reach", "go-rwx") for path in private]
-    checks += [(settings.config, OTHERS_WRITE, "change", "go-w")]
+    checks += [(path, OTHERS_WRITE, "change", "go-w") for path in (settings.config, settings.programs)]
     faults = [
         Finding("fault", "Home", f"Other users can {verb} {path}. Run: chmod {mode} {shlex.quote(str(path))}")
         for path, bits, verb, mode in checks
