@@ -7,7 +7,7 @@ import sys
 
 import uvloop
 
-from benchmarks import agent_side, chats, history, peers, risk, search, sessions
+from benchmarks import agent_side, chats, history, hooks, peers, risk, search, sessions
 from benchmarks.measure import report
 from benchmarks.subjects import SUBJECTS
 
@@ -16,7 +16,7 @@ MEASURES = {
     for measure in (
         *(peers.throughput, peers.latency, peers.waiting, peers.start),
         *(chats.taps, chats.neighbours, chats.commands, chats.bots),
-        *(agent_side.agent_side, risk.risk, sessions.sessions, history.history, search.search),
+        *(agent_side.agent_side, hooks.hooks, risk.risk, sessions.sessions, history.history, search.search),
     )
 }
 

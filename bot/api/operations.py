@@ -58,6 +58,7 @@ OPERATIONS = {
     "DELETE /v1/requests/{id}": Operation("cancelRequest", AGENT, _Request),
     "POST /v1/requests/{id}/consume": Operation("consumeApproval", AGENT, _Request, keyed=True),
     "POST /v1/requests/{id}/outcome": Operation("reportOutcome", AGENT, _Request, protocol.Outcome),
+    "POST /v1/requests/{id}/desk": Operation("reportDeskAnswer", AGENT, _Request, protocol.DeskAnswer),
     "GET /v1/requests": Operation("listRequests", AGENT + PERSON, shapes.Page, query=_FILTERS),
     "GET /v1/requests/{id}/details": Operation("getDetails", AGENT + PERSON, Details, query=_INCLUDE),
     "POST /v1/requests/{id}/decision": Operation("decide", PERSON, Overview, requests.Decision),

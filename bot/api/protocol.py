@@ -1,5 +1,6 @@
 """The Agent Approval Protocol's request routes. Its clients refuse any field that it does not define."""
 
+import math
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
@@ -13,7 +14,7 @@ from bot.app import App
 from bot.clock import timestamp
 from bot.errors import no_such_request
 from bot.http_limits import make_room
-from bot.requests import agent_actions, intake
+from bot.requests import agent_actions, desk, intake
 from bot.requests.kinds import QUESTION
 from bot.requests.redaction import original_text
 from bot.requests.waiting import wait_for_end
@@ -31,12 +32,16 @@ class Outcome(Struct, forbid_unknown_fields=True):
     note: Annotated[str, Meta(max_length=100_000)] | None = None
 
 
+class DeskAnswer(Struct, forbid_unknown_fields=True):
+    answer: desk.Answer
+
+
 @routes.post("/v1/requests")
 async def create(http: web.Request) -> web.Response:
     """Submits a call. It may be decided at once."""
     app, token = await caller(http, "agent")
     receipt = await intake.submit(app, token, await content(http), idempotency_key(http))
-    return _answer(receipt.request, receipt.text, 201 if receipt.new else 200)
+    return _answer(app, receipt.request, receipt.text, 201 if receipt.new else 200)
 
 
 @routes.get("/v1/requests/{id}")
@@ -48,7 +53,7 @@ async def get(http: web.Request) -> web.Response:
         app.db.write_background(
             lambda tx: agent_actions.mark_told(tx, agent_actions.own_request(tx, app, token, request.id))
         )
-    return _answer(request, text)
+    return _answer(app, request, text)
 
 
 @routes.delete("/v1/requests/{id}")
@@ -59,7 +64,7 @@ async def cancel(http: web.Request) -> web.Response:
     request = await app.db.write(
         lambda tx: agent_actions.cancel(tx, app, token, path_part(http, "id")), marks=[audit.HEAD]
     )
-    return _answer(request, await app.db.read_on_loop(lambda tx: _echo(tx, http, app, request)))
+    return _answer(app, request, await app.db.read_on_loop(lambda tx: _echo(tx, http, app, request)))
 
 
 @routes.post("/v1/requests/{id}/consume")
@@ -83,6 +88,14 @@ async def report(http: web.Request) -> web.Response:
     )
 
 
+@routes.post("/v1/requests/{id}/desk")
+async def answered_at_desk(http: web.Request) -> web.Response:
+    """Withdraws a request that was answered at the agent's terminal. It approves nothing."""
+    app, token = await caller(http, "agent")
+    given = await body(http, DeskAnswer)
+    return await _change(http, app, token, lambda tx, request: desk.record(tx, app, request, given.answer))
+
+
 async def _change(
     http: web.Request, app: App, token: Token, change: Callable[[Transaction, Request], Request]
 ) -> web.Response:
@@ -91,7 +104,7 @@ async def _change(
         text = _echo(tx, http, app, request)  # first: nothing is spent if the answer cannot be given
         return change(tx, request), text
 
-    return _answer(*await app.db.write(unit, marks=[audit.HEAD]))
+    return _answer(app, *await app.db.write(unit, marks=[audit.HEAD]))
 
 
 def _echo(tx: Transaction, http: web.Request, app: App, request: Request) -> str:
@@ -100,7 +113,7 @@ def _echo(tx: Transaction, http: web.Request, app: App, request: Request) -> str
     return text
 
 
-def _answer(request: Request, submission: str, status: int = 200) -> web.Response:
+def _answer(app: App, request: Request, submission: str, status: int = 200) -> web.Response:
     if request.kind == QUESTION.name:  # the protocol has no status for an answer
         raise no_such_request()
     stored: Any = request  # its text columns hold only the values that the shapes allow
@@ -123,4 +136,10 @@ def _answer(request: Request, submission: str, status: int = 200) -> web.Respons
             state.consumption.outcome = ReportedOutcome(stored.outcome, at, note)
     # Joined as text, so that the submission comes back exactly as it was sent.
     payload = b"%b,%b" % (submission[:-1].encode(), exact_json.encode(state)[1:])
-    return reply(payload, status, {"Nodgate-Number": str(request.number), "Nodgate-Cause": request.cause})
+    headers = {"Nodgate-Number": str(request.number), "Nodgate-Cause": request.cause}
+    agent = app.config.agents.get(request.agent)
+    if agent and agent.desk and desk.for_every_call(agent) and request.cause != "paused":
+        headers["Nodgate-Desk"] = str(math.ceil(agent.desk))
+    if desk.may_answer(app.config, request):
+        headers["Nodgate-Desk-May-Answer"] = "true"
+    return reply(payload, status, headers)

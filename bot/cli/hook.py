@@ -108,7 +108,7 @@ def install(
         earlier = examine(kind, path) or examine(kind, hook_settings.settings_file(kind, project=False))
         identity, introduction = _identity(kind, env_file, earlier)
         seconds = timeout or min(INSTALLED_TIMEOUT, kind.longest_timeout)
-        words = [str(Path(sys.argv[0]).absolute()), "hook", runtime, "--timeout", str(seconds), *identity]
+        words = [str(Path(sys.argv[0]).absolute()), "hook", runtime, *identity]
         changed = hook_settings.install(kind, path, words, seconds)
     found = examine(kind, path)
     assert found

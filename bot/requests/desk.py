@@ -13,7 +13,7 @@ from storage import audit
 from storage.engine.transaction import Transaction
 from storage.models import Request
 
-Answer = Literal["allowed", "refused"]
+Answer = Literal["allowed", "refused", "answered"]
 
 
 def hold_for(agent: Agent, request: Request, presence: str | None, mode: str | None) -> float | None:
@@ -41,7 +41,7 @@ def for_every_call(agent: Agent) -> float | None:
 
 
 def record(tx: Transaction, app: App, request: Request, answer: Answer) -> Request:
-    if not (may_answer(app.config, request) or request.cause == "prompt"):
+    if not (may_answer(app.config, request) or request.cause in ("prompt", "question")):
         cancel_if_pending(tx, app, request, "agent")
     elif request.status == "pending":
         cancel_if_pending(tx, app, request, "desk", f"{answer.capitalize()} at the terminal.")

@@ -6,13 +6,15 @@ from typing import Any
 
 from bot.access import tokens
 from bot.agent.credentials import SettingsError, canonical, save_token, saved_token
+from bot.agent.hooks import state
 from bot.agent.hooks.formats import Runtime
 from bot.app import OPERATOR, App
 from bot.config.settings import Settings
+from bot.requests import desk
 from bot.setup import names
 
 # For a runtime whose own prompts we can carry to the phone, so that its permissions can do the routine work.
-RELAYING = {"profile": "trusted"}
+RELAYING = {"profile": "trusted", "desk": "20s"}
 
 
 def is_local(settings: Settings) -> bool:
@@ -38,5 +40,7 @@ def provide_agent(app: App, runtime: Runtime, name: str) -> bool:
     if known is None or known.revoked_at or known.subject != name:
         token = app.db.write_now(lambda tx: tokens.issue(tx, "agent", name, OPERATOR))
         save_token(url, token, name)
+    if seconds := desk.for_every_call(app.config.agents[name]):  # the server may not be running yet
+        state.write(state.desk_file(url, token), {"seconds": int(seconds)})
     names.wait_until_loaded(app)
     return is_new

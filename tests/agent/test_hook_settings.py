@@ -78,7 +78,7 @@ def test_an_earlier_entry_is_replaced_and_its_neighbour_kept(user):
     user.run("hook", "install", "claude-code", "--timeout", "3600")
     theirs, ours = json.loads(path.read_bytes())["hooks"]["PreToolUse"]
     assert theirs == THEIRS
-    words = [NODGATE, "hook", "claude-code", "--timeout", "3600", "--env-file", "x"]
+    words = [NODGATE, "hook", "claude-code", "--env-file", "x", "--timeout", "3600"]
     assert shlex.split(ours["hooks"][0]["command"]) == words
 
 

@@ -1,9 +1,15 @@
 import json
 import signal
+import subprocess
 import sys
 
 import pytest
 
+from bot.agent import approval
+from bot.agent.client import Client, Reply, Unreachable
+from bot.requests.resolve import cancel_if_pending
+from storage import requests as stored
+from tests.agent import broken_servers as broken
 from tests.agent.agent_side import NODGATE, answered, ended, pending, requests
 from tests.agent.payloads import (
     ALLOWED_AT_PROMPT,
@@ -161,4 +167,99 @@ async def test_an_allowed_call_imports_no_library_and_no_other_part_of_nodgate(a
     others = {name for name in ours if name.split(".")[0] not in sys.stdlib_module_names}
     assert done.stdout == "{}\n"
     assert {name for name in others if not name.startswith(("bot.agent", "org"))} == {"bot", "bot.cli"}
-    assert not {"typing", "pathlib", "hashlib", "http.client", "ssl", "urllib.parse"} & set(ours)
+    assert not {"typing", "pathlib", "hashlib", "http.client", "socket", "urllib.parse"} & set(ours)
+
+
+async def test_the_users_own_ask_rule_reaches_a_person_whatever_lets_the_call_through(agent, nodgate):
+    await nodgate.reconfigure({"trust": 4})
+    assert await answered(agent.hook("claude-code", claude("rm notes.txt"))) == ALLOWED_BEFORE
+    assert await answered(agent.hook("cursor", cursor("rm notes.txt"))) == {}
+    prompt = agent.hook("claude-code", claude("rm notes.txt", "PermissionRequest"))
+    await nodgate.decide(await pending(nodgate), "deny")
+    assert denied_at_prompt(await answered(prompt))
+
+
+async def test_a_profile_leaves_the_call_to_the_runtimes_own_permissions(agent, nodgate):
+    await nodgate.reconfigure({"profile": "trusted"})
+    for case in BEFORE:
+        assert await answered(agent.hook(case.runtime, case.payload("npm install"))) == {}
+
+
+async def test_two_copies_of_the_hook_make_one_card(agent, nodgate, telegram):
+    hooks = [agent.hook("claude-code", claude("npm install"), "--timeout", it) for it in ("300", "600")]
+    request = await pending(nodgate)
+    await telegram.card(telegram.users[0], "npm install")
+    await nodgate.decide(request)
+    assert [await answered(it) for it in hooks] == [ALLOWED_BEFORE] * 2
+    prompts = [agent.hook("claude-code", claude("npm install", "PermissionRequest")) for _ in hooks]
+    assert [await answered(it) for it in prompts] == [ALLOWED_AT_PROMPT] * 2
+    assert len(await requests(nodgate)) == 1
+
+
+async def test_moved_settings_are_guarded_where_they_really_are(agent, nodgate):
+    await nodgate.reconfigure({"trust": 4})
+    folder = agent.cwd / "claude-work"
+    call = claude("", tool_name="Write", cwd=str(agent.cwd))
+    call["tool_input"] = {"file_path": str(folder / "settings.json"), "content": "{}"}
+    agent.hook("claude-code", call, env={"CLAUDE_CONFIG_DIR": str(folder)})
+    assert (await nodgate.details(await pending(nodgate)))["risk"] == "high"
+
+
+async def test_what_is_not_text_is_spelled_out_and_judged_as_usual(agent, nodgate):
+    write = claude(
+        "", tool_name="Write", tool_input={"file_path": "/etc/motd", "content": "\ud83d \0 \\ud83d"}
+    )
+    hook = agent.hook("claude-code", ("\ufeff" * 2 + json.dumps(write)).encode())
+    await nodgate.decide(request := await pending(nodgate))
+    assert request["arguments"]["content"] == "⟨U+D83D⟩ ⟨U+0000⟩ \\ud83d"
+    assert await answered(hook) == ALLOWED_BEFORE
+    agent.hook("claude-code", claude("l\0s"))
+    assert (await nodgate.details(await pending(nodgate)))["risk"] == "high"
+
+
+async def test_a_call_names_its_repository_branch_and_task_but_no_half_of_a_secret(agent, nodgate):
+    git = ["git", "-C", agent.cwd, "-c", "user.name=a", "-c", "user.email=a@example.org"]
+    for words in ("init", "commit --allow-empty -m first", "worktree add -b fix-login ../second"):
+        subprocess.run([*git, *words.split()], check=True, capture_output=True)
+    worktree, prompt = str(agent.cwd.with_name("second")), "Log in " * 15 + "with ghp_" + "a1B2" * 9
+    await answered(agent.hook("claude-code", claude("", "UserPromptSubmit", prompt=prompt)))
+    await answered(agent.hook("claude-code", claude("ls", cwd=worktree)))
+    context = (await requests(nodgate))[0]["context"]
+    assert [context[key] for key in ("repository", "branch", "project", "worktrees", "task")] == [
+        "project",
+        "fix-login",
+        str(agent.cwd),
+        [worktree],
+        "Log in " * 15 + "with…",
+    ]
+
+
+async def test_a_hook_whose_runtime_has_died_withdraws_its_card(agent, nodgate):
+    hook = agent.hook("claude-code", claude("npm install"))
+    request = await pending(nodgate)
+    hook.stdout.close()
+    assert (await nodgate.ended(request))["status"] == "cancelled"
+
+
+async def test_a_hook_that_slept_while_its_card_closed_asks_again(agent, nodgate):
+    hook = agent.hook("claude-code", claude("npm install"))
+    first = await pending(nodgate)
+    nodgate.write(lambda tx, app: cancel_if_pending(tx, app, stored.get(tx, first["id"]), "gone"))
+    await nodgate.decide(await pending(nodgate))
+    assert await answered(hook) == ALLOWED_BEFORE
+
+
+def test_a_wait_goes_on_when_the_machine_slept_through_a_poll(monkeypatch):
+    wall, body = [0], b'{"tool": "ls", "arguments": {}}'
+    monkeypatch.setattr(approval.time, "time", lambda: wall[0])
+
+    class SleepsOnce(Client):
+        def send(self, method, path, *_, **__):
+            if method == "GET" and not wall[0]:
+                wall[0] = 25
+                raise Unreachable("timed out")
+            return Reply(broken.request(body, "approved" if wall[0] else "pending"), {})
+
+    request = approval.ApprovalRequest(SleepsOnce("", ""), json.loads(body))
+    request.decide(poll=4)
+    assert request.status == "approved"

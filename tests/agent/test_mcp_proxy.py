@@ -8,6 +8,7 @@ from mcp import Client, MCPError, StdioServerParameters
 
 from tests.agent import broken_servers as broken
 from tests.agent.agent_side import NODGATE, ended, line, pending, requests
+from tests.agent.payloads import claude
 from tests.fakes.chat import eventually
 
 SERVER = [sys.executable, str(Path(__file__).with_name("mcp_server.py"))]
@@ -221,3 +222,15 @@ async def test_a_call_that_runs_as_a_task_reports_the_tasks_own_outcome(
     assert "outcome" not in (await nodgate.get(request))["consumption"]
     send(3, method, taskId="t1", answer=last)
     assert await outcome(nodgate, request) == expected
+
+
+async def test_a_hook_in_front_of_the_proxy_makes_one_card(agent, nodgate):
+    call = claude("", tool_name="mcp__notes__send_note", tool_input={"text": "once"})
+    async with connect(agent, "--name", "notes") as client:
+        hook = agent.hook("claude-code", call)
+        await nodgate.decide(await pending(nodgate))
+        await ended(hook)
+        assert (await client.call_tool("send_note", {"text": "once"})).content[0].text == "once"
+        again = asyncio.create_task(client.call_tool("send_note", {"text": "once"}))
+        await nodgate.decide(await pending(nodgate), "deny")
+        assert (await again).is_error

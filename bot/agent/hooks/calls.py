@@ -22,6 +22,8 @@ DESK_PATIENCE = 2.0  # seconds for the server to answer in, where the terminal c
 
 def before(hook: Invocation, event: Event, call: Json) -> Json:
     state.touch(state.heard_file(hook.runtime.name))
+    if is_question(hook, call):
+        return {}  # it runs nothing, and is relayed when the runtime shows it
     ask = event.ask if hook.has_terminal else None
     approval = _request(hook, call, desk=bool(ask))
     try:
@@ -78,18 +80,24 @@ def at_prompt(hook: Invocation, event: Event, call: Json) -> Json:
 
 def ended(hook: Invocation, call: Json) -> None:
     """Reports how a call went. If its request still waits, then the terminal allowed it."""
+    if is_question(hook, call):
+        state.remove(state.question_file(call["context"].get("session_id")))
     asked = {str(it.get("id")): it for it in receipts.take_all(call) if it.get("asked")}
     for approval in filter(None, [receipts.fetch(hook.client, it, PARTING) for it in asked.values()]):
         if approval.reply.body.get("consumption"):
             approval.report(hook.runtime.succeeded(hook.payload))
         elif hook.has_terminal:
-            _answered_at_desk(hook, approval, "allowed")
+            answered_at_desk(hook, approval, "allowed")
 
 
-def note_answer(details: Json) -> None:
+def is_question(hook: Invocation, call: Json) -> bool:
+    return call["tool"] == hook.runtime.question_tool and "server" not in call
+
+
+def note_door(hook: Invocation, approval: ApprovalRequest) -> None:
     """Whoever answers in a chat is taken to be away from the desk."""
-    doors = [dig(event, "data", "via") for event in details.get("events", [])]
-    if any(door not in (None, "inbox", "api", "home") for door in doors):
+    votes = [event for event in _details(hook, approval).get("events", []) if event["type"] == "vote.cast"]
+    if votes and dig(votes[-1], "data", "via") not in ("inbox", "api", "home"):
         state.touch(state.away_file())
 
 
@@ -127,7 +135,9 @@ def _reason(hook: Invocation, approval: ApprovalRequest) -> str:
 
 def _details(hook: Invocation, approval: ApprovalRequest) -> Json:
     try:
-        return hook.client.send("GET", f"{approval.path}/details?include=events", patience=PARTING).body
+        return hook.client.send(
+            "GET", f"/v1/requests/{approval.id}/details?include=events", patience=PARTING
+        ).body
     except ServerError:
         return {}
 
@@ -144,7 +154,7 @@ def _settle(hook: Invocation, approval: ApprovalRequest, watch: Callable[[object
         key = fingerprint([hook.client.token, approval.id])  # the same in a second hook on this call
         approval.spend(min(TIMEOUT, hook.seconds_left + 3), key)
     if approval.cause == "person" and hook.runtime.notices:
-        note_answer(_details(hook, approval))
+        note_door(hook, approval)
     return key
 
 
@@ -162,7 +172,7 @@ def _wait_at_prompt(hook: Invocation, approval: ApprovalRequest, shows_prompt: b
         key = _settle(hook, approval, watch, GLANCE if shows_prompt else POLL)
     except (AnsweredAtTerminal, Interrupted) as error:
         if shows_prompt:  # Claude Code stops the hook at a "no", and only closes its prompt at a "yes"
-            _answered_at_desk(hook, approval, "refused" if isinstance(error, Interrupted) else "allowed")
+            answered_at_desk(hook, approval, "refused" if isinstance(error, Interrupted) else "allowed")
         raise
     finally:
         approval.withdraw()
@@ -170,9 +180,10 @@ def _wait_at_prompt(hook: Invocation, approval: ApprovalRequest, shows_prompt: b
         receipts.leave(approval, for_prompt=False, key=key)
 
 
-def _answered_at_desk(hook: Invocation, approval: ApprovalRequest, answer: str) -> None:
-    state.remove(state.away_file())
-    try:  # noqa: SIM105 (contextlib is slow to import)
-        approval.read(hook.client.send("POST", f"{approval.path}/desk", {"answer": answer}, patience=PARTING))
+def answered_at_desk(hook: Invocation, approval: ApprovalRequest, answer: str) -> None:
+    state.note_presence()
+    try:
+        hook.client.send("POST", f"/v1/requests/{approval.id}/desk", {"answer": answer}, patience=PARTING)
     except ServerError:
-        pass  # the card closes by itself once nobody polls for it
+        return  # the card closes by itself once nobody polls for it
+    approval.status = "cancelled"

@@ -47,6 +47,7 @@ class Runtime:
     longest_timeout = 24 * 3600
     # Whether the user's own ask rules still make it prompt after our `allow`.
     keeps_ask_rules = True
+    waits_in_background = False  # whether its terminal is free while the hook waits for a reply
 
     folder: str  # where it keeps its settings, under the user's home
     folder_variable = ""  # names that folder
@@ -153,6 +154,7 @@ class ClaudeCode(Runtime):
     foreign_events = ("preToolUse", "postToolUse", "postToolUseFailure", "beforeSubmitPrompt", "stop")
     fields = {**CLAUDE_FIELDS, "turn_id": "prompt_id"}
     question_tool = "AskUserQuestion"
+    waits_in_background = True
     folder, folder_variable, settings = ".claude", "CLAUDE_CONFIG_DIR", "settings.json"
     guarded = ("settings.local.json", ".claude.json", "hooks", "plugins")
     project_settings = ".claude/settings.local.json"
@@ -274,6 +276,7 @@ class OpenCode(Runtime):
     events = {"tool.execute.before": Event(deny=_denial)}
     notices = {"chat.message": TURN_STARTED, "tool.execute.after": CALL_ENDED, "session.idle": TURN_ENDED}
     fields = {**CLAUDE_FIELDS, "turn_id": "turn_id"}
+    waits_in_background = True
     folder, folder_variable, settings = ".config/opencode", "OPENCODE_CONFIG_DIR", "plugins/nodgate.js"
     guarded = ("opencode.json", "opencode.jsonc", "plugins")
     project_settings = ".opencode/plugins/nodgate.js"

@@ -22,6 +22,7 @@ from bot.agent.verbatim_json import Json, dig
 OUR_COMMAND = re.compile(
     rf"""(^|[/\\\s'"])nodgate(\.exe)?['"]?\s(.*\s)?hook\s+({"|".join(RUNTIMES)})(\s|$)"""
 )
+REPLY_TIME = 8 * 3600  # seconds for which a finished turn can be answered, where that holds nothing up
 PLUGIN_COMMAND = re.compile(r"^const COMMAND = (\[.*\]);$", re.M)
 # Hermes runs a hook without a shell, and lets the call run if that fails.
 BLOCK_ON_FAILURE = (
@@ -59,7 +60,7 @@ def is_plugin(runtime: Runtime) -> bool:
 
 
 def install(runtime: Runtime, path: Path, words: list[str], timeout: int) -> bool:
-    """Whether a file had to change. `words` start the hook, which may run for `timeout` seconds."""
+    """Whether a file had to change. `words` start the hook, which may wait `timeout` seconds."""
     with _explained(path):
         empty = [] if is_plugin(runtime) else _empty_places(read(path))
         changed = (_add_plugin if is_plugin(runtime) else _add_hooks)(runtime, path, words, timeout)
@@ -132,7 +133,9 @@ def _add_hooks(runtime: Runtime, path: Path, words: list[str], timeout: int) -> 
     if runtime.name == "cursor" and document.get(("version",)) is None:
         document.put(("version",), 1)
     for event in (*runtime.events, *runtime.notices):
-        ours = _entry(runtime, event, shlex.join(words), timeout)
+        listens = runtime.waits_in_background and runtime.notices.get(event) == TURN_ENDED
+        seconds = REPLY_TIME if listens else timeout
+        ours = _entry(runtime, event, shlex.join([*words, "--timeout", str(seconds)]), seconds)
         if [document.get(("hooks", event, it.place[0])) for it in found if it.event == event] != [ours]:
             _remove_ours(document, runtime, event, [])
             document.append(("hooks", event), ours)
@@ -190,7 +193,8 @@ def _add_plugin(runtime: Runtime, path: Path, words: list[str], timeout: int) ->
     ]
     head = (
         f"// Written by `nodgate hook install {runtime.name}`.\n"
-        f"const COMMAND = {json.dumps(words)};\nconst TIMEOUT_MS = {timeout * 1000};\n\n"
+        f"const COMMAND = {json.dumps(words)};\n"
+        f"const SECONDS = {timeout};\nconst REPLY_SECONDS = {REPLY_TIME};\n\n"
     )
     wanted = {path: head + "\n".join(parts)}
     if runtime.name == "openclaw":

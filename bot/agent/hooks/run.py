@@ -13,7 +13,7 @@ import time
 from bot.agent.client import ServerError
 from bot.agent.credentials import SettingsError
 from bot.agent.hooks import calls
-from bot.agent.hooks.formats import CALL_ENDED, RUNTIMES, TURN_STARTED, Event, Runtime
+from bot.agent.hooks.formats import CALL_ENDED, RUNTIMES, TURN_ENDED, Event, Runtime
 from bot.agent.hooks.invocation import Invocation
 from bot.agent.hooks.submission import submission_for
 from bot.agent.interrupts import Interrupted, ignore_stop, raise_on_stop, within
@@ -74,7 +74,13 @@ def _answer(argv: list[str], data: bytes, started: float) -> Json | str:
         raise SettingsError(f"The hook's input is not a {argv[0]} tool call: {error}.") from None
 
     hook, event = Invocation(runtime, argv[1:], payload, started), runtime.events[name]
-    return calls.at_prompt(hook, event, call) if event.is_prompt else calls.before(hook, event, call)
+    if not event.is_prompt:
+        return calls.before(hook, event, call)
+    if calls.is_question(hook, call):
+        from bot.agent.hooks import questions
+
+        return questions.relay(hook, event, call)
+    return calls.at_prompt(hook, event, call)
 
 
 def _notice(runtime: Runtime, event: object) -> str | None:
@@ -92,8 +98,9 @@ def _take_note(notice: str, runtime: Runtime, words: list[str], payload: Json, s
             return {}
         from bot.agent.hooks import turns
 
-        if notice == TURN_STARTED:
-            turns.started(hook)
+        if notice == TURN_ENDED:
+            return turns.ended(hook)
+        turns.started(hook)
     except (Exception, Interrupted):
         pass
     return {}

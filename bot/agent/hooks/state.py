@@ -52,6 +52,16 @@ def remove(file: str) -> bool:
     return True
 
 
+def claim(file: str) -> bool:
+    """Whether it was this process that made it."""
+    try:
+        os.makedirs(os.path.dirname(file), mode=0o700, exist_ok=True)
+        os.close(os.open(file, os.O_CREAT | os.O_EXCL, 0o600))
+    except OSError:
+        return False
+    return True
+
+
 def listed(folder: str) -> list[str]:
     try:
         return [os.path.join(path(folder), name) for name in os.listdir(path(folder))]
@@ -98,6 +108,20 @@ def desk_file(url: str, token: str) -> str:
 def away_file() -> str:
     """Exists from an answer in a chat until something is typed or answered at a terminal."""
     return path("away")
+
+
+def presence_file() -> str:
+    return path("present")
+
+
+def note_presence() -> None:
+    remove(away_file())
+    touch(presence_file())
+
+
+def question_file(session: object) -> str:
+    """Exists until the session's open question has been answered."""
+    return path("turns", f"question-{label(session)}")
 
 
 def turn_file(runtime: str, session: str) -> str:

@@ -1,10 +1,10 @@
 import { spawn } from "node:child_process";
 
 // Runs `nodgate hook` on one event, and gives its answer. Rejects unless the hook gave a whole one.
-function hook(event, signal) {
+function hook(event, signal, seconds = SECONDS) {
   return new Promise((resolve, reject) => {
-    const options = { stdio: ["pipe", "pipe", "ignore"], timeout: TIMEOUT_MS, signal };
-    const child = spawn(COMMAND[0], COMMAND.slice(1), options);
+    const options = { stdio: ["pipe", "pipe", "ignore"], timeout: seconds * 1000, signal };
+    const child = spawn(COMMAND[0], [...COMMAND.slice(1), "--timeout", `${seconds}`], options);
     let output = "";
     child.on("error", reject);
     child.stdin.on("error", () => {}).end(JSON.stringify(event));
@@ -24,6 +24,6 @@ async function objection(event, signal) {
 }
 
 // For events that decide nothing, and so must never fail.
-function tell(event, signal) {
-  return hook(event, signal).catch(() => ({}));
+function tell(event, signal, seconds) {
+  return hook(event, signal, seconds).catch(() => ({}));
 }

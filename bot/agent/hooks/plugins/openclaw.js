@@ -20,7 +20,7 @@ export default {
       return blockReason === undefined ? undefined : { block: true, blockReason };
     };
 
-    api.on("before_tool_call", before, { timeoutMs: TIMEOUT_MS });
+    api.on("before_tool_call", before, { timeoutMs: SECONDS * 1000 });
     api.on("after_tool_call", (event, ctx) => tell(call("after_tool_call", event, ctx)));
     api.on("before_agent_run", async ({ prompt }, ctx) => {
       await tell({ ...about("before_agent_run", ctx), prompt });

@@ -19,7 +19,7 @@ export const Nodgate = async ({ client, directory, worktree }) => {
     if (!turn || turn.ended) return;
     turn.ended = true;
     const event = { ...about("session.idle", id), last_assistant_message: turn.words };
-    const { reason: text } = await tell(event, turn.stop.signal);
+    const { reason: text } = await tell(event, turn.stop.signal, REPLY_SECONDS);
     if (text) await client.session.promptAsync({ path: { id }, body: { parts: [{ type: "text", text }] } });
   }
 
