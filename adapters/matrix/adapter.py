@@ -8,7 +8,7 @@ from uuid import uuid4
 from nio import Api
 
 from adapters.content import Card, File
-from adapters.events import Listener, Place, Sender
+from adapters.events import Listener, Place, Sender, Tap
 from adapters.handlers import Handlers
 from adapters.inert import showable
 from adapters.interface import Adapter, DeliveryError
@@ -20,7 +20,7 @@ from adapters.matrix.rooms import Rooms
 from adapters.matrix.sync import Sync, parse
 
 OFFER = "org.nodgate.offer"
-MAX_OWN_REACTIONS = 6  # each counts against the homeserver's rate limit, as a card does
+MAX_OWN_REACTIONS = 13  # each counts against the homeserver's rate limit, as a card does
 UPLOAD_TIMEOUT = 55
 
 
@@ -31,6 +31,7 @@ class MatrixAdapter(Adapter):
     def __init__(self, client: Client) -> None:
         self._client = client
         self._background = Handlers("Matrix")
+        self._picks: dict[str, Tap] = {}  # kept here, so that they outlast a lost connection
 
     async def identify(self) -> Sender:
         self._me = (await self._client.call(*Api.whoami(NO_TOKEN)))["user_id"]
@@ -38,7 +39,7 @@ class MatrixAdapter(Adapter):
         return Sender(self._me, self._me)
 
     async def listen(self, listener: Listener) -> NoReturn:
-        await Sync(self._client, self._me, self._rooms, listener, self._invited).run()
+        await Sync(self._client, self._me, self._rooms, listener, self._invited, self._picks).run()
 
     async def send(self, place: Place, card: Card) -> str:
         message = _message(place, card, {})
@@ -113,4 +114,5 @@ def _message(place: Place, card: Card, used: Mapping[str, str]) -> Json:
     if not content.is_small(message):
         raise DeliveryError("The card is too big for one Matrix message.", permanent=True)
     offered = {**used, **{key: button.data for key, button in reactions.items()}}
-    return message | {OFFER: {"chat": place.chat, "reactions": offered}}
+    toggles = [it.data for it in reactions.values() if it.label.startswith(content.CHECKBOXES)]
+    return message | {OFFER: {"chat": place.chat, "reactions": offered, "toggles": toggles}}

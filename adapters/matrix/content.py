@@ -13,7 +13,8 @@ from adapters.inert import showable
 
 MAX_BYTES = 40_000  # an event holds 64 KB, and an edit adds to the card
 MARKS = {"approve": "✅", "deny": "❌"}
-REASON = "💬"
+ICONS = ("💬", "📨", "↩️")  # a label that starts with one of these lends it to its reaction
+CHECKBOXES = ("☐", "☑")
 EMOJI_STYLE = "\ufe0f"  # clients differ on whether a reaction has it
 TAGS = {"bold": "strong", "italic": "em"}
 
@@ -35,7 +36,7 @@ def reactions_for(card: Card, used: Mapping[str, str]) -> dict[str, Button]:
     A reaction never changes its meaning, since the person may have chosen it before the edit.
     """
     buttons = [button for row in card.buttons for button in row]
-    marks = [REASON if it.label.startswith(REASON) else MARKS.get(it.style) for it in buttons]
+    marks = [icon if (icon := it.label.partition(" ")[0]) in ICONS else MARKS.get(it.style) for it in buttons]
     known = {data: key for key, data in used.items()}
     numbers = (key for key in _numbers() if key not in used)
     reactions = {}

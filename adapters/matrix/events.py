@@ -21,6 +21,7 @@ class Offer(Struct):
 
     chat: str
     reactions: dict[str, str]  # the data of every reaction that the card has ever offered
+    toggles: tuple[str, ...] = ()  # the data of its checkboxes
 
 
 class Reference(Struct):
@@ -46,6 +47,7 @@ class Content(Struct):
     msgtype: str = ""
     body: Storable = ""
     membership: str = ""
+    redacts: str | None = None
     relation: Relation = field(name="m.relates_to", default_factory=Relation)
     new_content: "Content | None" = field(name="m.new_content", default=None)
     offer: Offer | None = field(name="org.nodgate.offer", default=None)
@@ -66,6 +68,7 @@ class Event(Struct):
     sender: Id
     type: str = ""
     state_key: str | None = None
+    redacts: str | None = None  # in newer rooms, it is in the content
     content: Content = field(default_factory=Content)
     unsigned: Unsigned = field(default_factory=Unsigned)
 

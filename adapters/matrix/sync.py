@@ -2,12 +2,13 @@
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import NoReturn
 
 import msgspec
 from nio import Api, MessageDirection
 
-from adapters.events import Listener
+from adapters.events import Listener, Tap
 from adapters.matrix.client import NO_TOKEN, TIMEOUT, Client, Refusal
 from adapters.matrix.content import Json
 from adapters.matrix.events import Event
@@ -15,9 +16,10 @@ from adapters.matrix.rooms import Rooms
 
 POLL_SECONDS = 25
 PAGE = 200
+MAX_PICKS = 1000
 MAX_MESSAGE_AGE = 24 * 3600 * 1000  # milliseconds; a command that has waited longer is no longer meant
 NOTHING: Json = {"not_types": ["*"]}
-WANTED = {"types": ["m.room.message", "m.reaction", "m.room.member"]}
+WANTED = {"types": ["m.room.message", "m.reaction", "m.room.redaction", "m.room.member"]}
 FILTER = {
     "presence": NOTHING,
     "account_data": NOTHING,
@@ -32,13 +34,20 @@ FILTER = {
 
 class Sync:
     def __init__(
-        self, client: Client, me: str, rooms: Rooms, listener: Listener, invited: Callable[[str, Json], None]
+        self,
+        client: Client,
+        me: str,
+        rooms: Rooms,
+        listener: Listener,
+        invited: Callable[[str, Json], None],
+        picks: dict[str, Tap],
     ) -> None:
         self._client = client
         self._me = me
         self._rooms = rooms
         self._listener = listener
         self._invited = invited
+        self._picks = picks  # the reactions that have ticked a checkbox, by id
 
     async def run(self) -> NoReturn:
         cursor = await self._listener.cursor()
@@ -79,6 +88,8 @@ class Sync:
             is_recent = event.unsigned.age < MAX_MESSAGE_AGE
             if event.type == "m.reaction" and n > joined_at and (cursor or is_recent):
                 await self._reacted(room, event)
+            elif event.type == "m.room.redaction":
+                await self._withdrawn(event)
             elif event.type == "m.room.message" and is_recent:
                 await self._said(room, event, is_history=n < joined_at or not cursor)
 
@@ -103,6 +114,17 @@ class Sync:
         offer = card.offer_of(self._me) if card else None
         if offer and (tap := reaction.as_tap(room, relation.event_id, offer)):
             await self._listener.tapped(tap)
+            if tap.data in offer.toggles:
+                self._picks[reaction.event_id] = tap
+                if len(self._picks) > MAX_PICKS:
+                    del self._picks[next(iter(self._picks))]
+
+    async def _withdrawn(self, redaction: Event) -> None:
+        """To take back a reaction clears its checkbox. It undoes nothing else."""
+        reaction = redaction.redacts or redaction.content.redacts or ""
+        if (tap := self._picks.get(reaction)) and tap.sender.id == redaction.sender:
+            await self._listener.tapped(replace(tap, id=redaction.event_id))
+            del self._picks[reaction]
 
     async def _said(self, room: str, event: Event, is_history: bool) -> None:
         """Of what was said before the bot was there to hear it, only a pairing code counts."""

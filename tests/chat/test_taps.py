@@ -23,6 +23,7 @@ async def test_a_tap_ends_its_own_request_and_edits_every_copy(nodgate, chat):
     assert private.buttons == group.buttons == {}
 
 
+@pytest.mark.all_capabilities
 async def test_a_reason_reaches_the_agent_and_the_same_call_is_then_refused_without_a_card(
     nodgate, chat, clock
 ):
@@ -85,6 +86,7 @@ async def test_a_stranger_gets_a_private_refusal_which_is_audited(nodgate, chat)
     assert chat.posts == [card]
 
 
+@pytest.mark.all_capabilities
 async def test_a_tap_on_nothing_does_not_block_the_next_or_come_back(nodgate, chat):
     await nodgate.start()
     asked = await nodgate.ask()
@@ -112,6 +114,7 @@ async def test_a_forged_wider_approval_of_a_high_call_is_refused(nodgate, telegr
     assert (await nodgate.ask())["status"] == "pending"
 
 
+@pytest.mark.all_capabilities
 async def test_a_button_carried_to_another_chat_is_refused(nodgate, chat):
     await nodgate.start({"channels": [chat.name, f"{chat.name}-group"]})
     asked = await nodgate.ask()

@@ -44,6 +44,7 @@ async def test_every_grant_can_be_reached_however_many_there_are(nodgate, chat, 
     assert len(seen) == 23 and "Revoke 1" in grants.buttons
 
 
+@pytest.mark.all_capabilities
 async def test_a_paused_agent_is_denied_until_it_is_resumed(nodgate, chat, talk):
     await nodgate.start(agents={"other": {"approvers": ["cy"]}})
     ben = talk("ben")
@@ -57,6 +58,7 @@ async def test_a_paused_agent_is_denied_until_it_is_resumed(nodgate, chat, talk)
     assert "not paused" in await ben.said("/resume deployer")
 
 
+@pytest.mark.all_capabilities
 async def test_with_no_agent_named_pause_asks_which_and_its_button_works_once(nodgate, chat, talk):
     await nodgate.start({"channels": [f"{chat.name}-group"]})
     ben = talk("ben", 0)

@@ -13,6 +13,7 @@ from tests.fakes.chat import eventually
 EVERY_COMMAND = [*COMMANDS, "approve 1", "approve all", "deny 1", "pause deployer", "mode plan deployer"]
 
 
+@pytest.mark.all_capabilities
 async def test_a_group_hears_only_of_requests_routed_to_it_that_the_asker_may_see(nodgate, chat, talk):
     group = f"{chat.name}-group"
     rules = [
@@ -84,6 +85,7 @@ async def test_strangers_cannot_make_us_flood_a_group(nodgate, telegram, talk):
     assert len(telegram.posts) == 3 == len({post.text for post in telegram.posts})
 
 
+@pytest.mark.all_capabilities
 async def test_an_auditor_reads_everything_and_changes_nothing(nodgate, chat, talk):
     await nodgate.start(people={"cy": {chat.name: chat.users[2], "auditor": True}})
     asked, cy = await nodgate.ask(session_id="s1"), talk("cy")
@@ -209,6 +211,7 @@ async def test_slack_takes_bare_words_in_private_and_other_platforms_do_not(nodg
     assert "1 waiting" in await ana.said("status")
 
 
+@pytest.mark.all_capabilities
 async def test_any_of_our_bots_answers_for_every_agent(nodgate, chat, talk):
     own = chat.add_bot()
     await nodgate.start(agents={"other": {"approvers": ["ana", "ben"], "channels": [chat.name]}})

@@ -234,7 +234,7 @@ class MatrixChat(LoopbackChat):
         legend = [LEGEND.fullmatch(row) for row in last.split("\n")]
         if not all(row and row[1] in offered for row in legend):
             text, legend = shown.text, []
-        post.buttons = {row[0] if row[1] in "✅❌💬" else row[2]: offered[row[1]] for row in legend}
+        post.buttons = {row[0] if row[1] in "✅❌💬📨↩️" else row[2]: offered[row[1]] for row in legend}
         post.text, post.live, post.raw = text, shown.live, content
 
     async def _forward(self, request):

@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from bot.config.load import load_config
+from tests.chat.test_questions import REGIONS, ask, get
 from tests.e2e.journeys.test_main_job import gate_call, sent_cards  # noqa: F401
 from tests.fakes.chat import eventually
 from tests.setup.conftest import terminal  # noqa: F401
@@ -122,6 +123,25 @@ async def test_commands_a_digest_and_a_long_call(nodgate, matrix):
     await matrix.say(ana, ana, "/deny 1 too long")
 
     assert (await nodgate.ended(asked))["decision"]["note"] == "too long"
+
+
+async def test_questions_are_answered_by_reactions_or_a_reply(nodgate, matrix):
+    ana = matrix.users[0]
+    await nodgate.start()
+    one, several = await ask(nodgate, **REGIONS), await ask(nodgate, **REGIONS, multiple=True)
+    typed = await ask(nodgate, question="What is it called?")
+    cards = [await matrix.card(ana, f"#{number}") for number in (1, 2, 3)]
+
+    matrix.react(ana, cards[0], "✅")
+    matrix.react(ana, cards[0], "2️⃣")
+    for key in ("1️⃣", "3️⃣", "2️⃣"):
+        await matrix.read_by(cards[1].bot, last := matrix.react(ana, cards[1], key))
+    matrix.redact(ana, cards[1].id.split()[0], last)
+    matrix.react(ana, cards[1], "📨")
+    await matrix.say(ana, ana, "Aurora", reply_to=cards[2])
+
+    answers = [(await get(nodgate, it))["answer"] for it in (one, several, typed)]
+    assert answers == ["America", ["Europe", "Asia"], "Aurora"]
 
 
 async def test_each_agent_speaks_through_its_own_account(nodgate, matrix):
