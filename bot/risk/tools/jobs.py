@@ -21,6 +21,8 @@ from bot.risk.paths import (
 )
 from bot.risk.project import is_scratch
 from bot.risk.shell import assess_command, assess_powershell
+from bot.risk.shell.effects import SEARCHES_FOR_SECRETS
+from bot.risk.shell.secrets import is_secret_search
 from bot.risk.sql import assess_sql
 from bot.risk.sql.targets import READS, sql_scopes
 from bot.risk.tools.arguments import command_line, fetching, leaking, running_code
@@ -130,8 +132,20 @@ def _grep(pattern: str | list[str], call: Call, workdir: WorkingDir) -> Iterator
             yield Part(Risk.HIGH, frozenset({"read", "secret_read"}), (reason,), changes=False)
     for glob in globs:
         yield reading(glob, workdir)
+    if is_secret_search(str(pattern)) and not _lists_only_names(arguments):
+        # It is judged as the same search from a shell would be.
+        filters = [word for glob in globs for word in ("-g", glob)]
+        filters += [word for kind in texts(arguments.get("type")) for word in ("-t", kind)]
+        parts = assess_command(["rg", *filters, "-e", str(pattern), "--", *(folders or ["."])], workdir)
+        if any(reason.phrase == SEARCHES_FOR_SECRETS.phrase for part in parts for reason in part.reasons):
+            yield medium(SEARCHES_FOR_SECRETS.phrase, "read", str(pattern))
     if any(arguments.get(name) and not texts(arguments[name]) for name in (*FOLDER, *_FILTERS)):
         yield unclear(call)
+
+
+def _lists_only_names(arguments: Mapping[str, Any]) -> bool:
+    modes = ("files_with_matches", "files_only", "count")
+    return arguments.get("output_mode") in modes or arguments.get("names_only") is True
 
 
 def _alternatives(glob: str) -> list[str]:
