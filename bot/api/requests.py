@@ -14,6 +14,9 @@ from bot.api.http import body, caller, path_part, query, reply
 from bot.api.shapes import Page
 from bot.app import App
 from bot.errors import invalid, no_such_request
+from bot.overrides.offers import OfferId, offers_of
+from bot.presentation.language import translator
+from bot.presentation.offers import label_of
 from bot.requests import serializers
 from bot.requests.kinds import QUESTION
 from bot.requests.kinds.question import understand
@@ -38,6 +41,7 @@ class Decision(Struct, forbid_unknown_fields=True):
     note: Annotated[str, Meta(max_length=MAX_NOTE_LENGTH)] | None = None
     digest: Name | None = None
     decision_id: Name | None = None
+    offer: OfferId | None = None
 
 
 @routes.get("/v1/requests")
@@ -66,7 +70,9 @@ async def details(http: web.Request) -> web.Response:
     def unit(tx: Transaction) -> serializers.Details:
         request = visibility.get(tx, app, Actor.with_token(token), path_part(http, "id"))
         included = {name: INCLUDES[name](tx, request) for name in includes}
-        return replace(serializers.details(tx, app, request), **included)
+        offered = offers_of(app, request, token.subject if token.kind == "person" else None)
+        offers = [serializers.Offer(it.id, label_of(translator("en"), request, it)) for it in offered]
+        return replace(serializers.details(tx, app, request), offers=offers, **included)
 
     return reply(await app.db.read_on_loop(unit))
 
@@ -77,7 +83,7 @@ async def decision(http: web.Request) -> web.Response:
     app, token = await caller(http, "person")
     given = await body(http, Decision)
     choice, note = await _choice(app, path_part(http, "id"), given)
-    response = Response(Actor.with_token(token), choice, note, given.digest, given.decision_id)
+    response = Response(Actor.with_token(token), choice, note, given.digest, given.decision_id, given.offer)
     counted = await respond(app, path_part(http, "id"), response)
     return reply(serializers.overview(app, counted.request))
 

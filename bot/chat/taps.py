@@ -6,7 +6,7 @@ from bot.access.permissions import can_decide
 from bot.app import App
 from bot.chat.bot import Bot
 from bot.chat.commands.audience import Audience
-from bot.presentation.actions import response_for
+from bot.presentation.actions import OFFERS, response_for
 from bot.presentation.toasts import answer, stale
 from bot.requests import limits, outbox
 from bot.requests.undo import undo
@@ -19,7 +19,7 @@ from storage.models import Message, Priority, Request
 async def tapped(bot: Bot, tap: Tap, card: Message, action: str) -> Toast:
     app, person, _ = bot.app, bot.person(tap.sender), bot.language(tap.place)
     await check_groups(app, card.request or 0, person)
-    if action in ("grant", "approve_all"):
+    if action in OFFERS:
         await bot.catch_up(card.chat)
 
     def unit(tx: Transaction) -> Toast:

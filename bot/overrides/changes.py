@@ -8,8 +8,11 @@ from bot.access import roles
 from bot.access.actors import Actor, NotAllowed
 from bot.access.permissions import can_grant
 from bot.app import App
-from bot.config.model import HOUR, MINUTE
+from bot.config.model import HOUR
 from bot.i18n import N_
+from bot.overrides import offers
+from bot.overrides.offers import OfferId
+from bot.policy.grants import binding
 from storage import audit, overrides
 from storage.engine.transaction import Transaction
 from storage.models import LOOSENING, Mode, Override, Request
@@ -17,24 +20,20 @@ from storage.models import LOOSENING, Mode, Override, Request
 MODE_TTL = HOUR
 
 
-def grant(tx: Transaction, app: App, actor: Actor, request: Request) -> None:
+def grant(tx: Transaction, app: App, actor: Actor, request: Request, offered: OfferId = "grant") -> None:
     _require_granter(tx, app, actor, request)
-    terms = request.terms
-    for kind, name in terms.scopes:
-        bound = {"server": request.server, "tool": request.tool, "project": terms.project}
+    offer = offers.offer_named(request, offered)
+    if offer.id == "turn":
+        turn = {"token": request.token, "session": request.session, "turn": request.terms.turn}
+        _give(tx, actor, request.agent, request, "approve_all", offer.lasts, **turn)
+        return
+    for kind, name in offer.scopes:
+        server, tool = binding(kind, request.server, request.tool)
+        bound = {"server": server, "tool": tool, "project": request.terms.project}
         _give(
-            tx, actor, request.agent, request, "grant", terms.lasts, **bound, scope_kind=kind, scope_name=name
+            tx, actor, request.agent, request, "grant", offer.lasts, **bound, scope_kind=kind, scope_name=name
         )
-
-
-def approve_all_lasts(request: Request) -> float:
-    return HOUR if request.terms.turn or request.session else 10 * MINUTE
-
-
-def approve_all(tx: Transaction, app: App, actor: Actor, request: Request) -> None:
-    _require_granter(tx, app, actor, request)
-    bound = {"token": request.token, "session": request.session, "turn": request.terms.turn}
-    _give(tx, actor, request.agent, request, "approve_all", approve_all_lasts(request), **bound)
+    offers.remember(tx, request, offer, actor.name)
 
 
 def set_mode(
@@ -133,6 +132,8 @@ def _give(
     for old in overrides.of_agent(tx, agent):
         same = all(getattr(old, name) == value for name, value in bound.items())
         if same and (old.kind, old.granted_by) == (kind, actor.name):
+            if kind == "grant" and old.expires_at is None:
+                return  # it is already theirs for good
             overrides.remove(tx, old)
     expires_at, number = tx.now + lasts if lasts else None, source.number if source else None
     override = Override(

@@ -6,19 +6,27 @@ from unicodedata import category
 
 from adapters.content import Style
 from bot.app import App
-from bot.overrides.changes import approve_all_lasts
+from bot.overrides.offers import OfferId, offers_of
 from bot.presentation import questions
 from bot.presentation.language import Gettext
-from bot.presentation.overrides import scope_in_words
-from bot.presentation.text import choice_label, duration, quoted, tool_of, visible
+from bot.presentation.offers import label_of
+from bot.presentation.text import choice_label, duration, quoted, visible
 from bot.requests import undo
 from bot.requests.kinds import QUESTION, kind_of
-from bot.requests.voting import Response, offers
+from bot.requests.voting import Response
 from storage.engine.transaction import Transaction
 from storage.models import Choice, Request
 
 MAX_LABEL_LENGTH = 60
 READABLE_LABEL = 24  # about what a phone shows of a button
+# The offers by their buttons' names, which cards that are already posted carry.
+OFFERS: dict[str, OfferId] = {
+    "approve_all": "turn",
+    "grant": "grant",
+    "project": "project",
+    "reads": "reads",
+    "always": "always",
+}
 
 
 class Action(NamedTuple):
@@ -50,12 +58,14 @@ def actions(_: Gettext, app: App, request: Request) -> list[list[Action]]:
     approve = _(kind_of(request).approve_label)
     if terms.grants_on_approve:
         approve = _("Approve for {time}").format(time=duration(_, terms.lasts))
-    wider = []
-    if offers(app, request, "approve_all"):
-        wider.append(Action("approve_all", _approve_all_label(_, request)))
-    if offers(app, request, "grant") and not terms.grants_on_approve:
-        wider.append(Action("grant", _grant_label(_, request)))
-    return [row for row in ([Action("approve", f"✅ {approve}", "approve"), *deny], wider) if row]
+    wider = [
+        Action(name, label_of(_, request, offer))
+        for offer in offers_of(app, request)
+        for name, offered in OFFERS.items()
+        if offered == offer.id and not (name == "grant" and terms.grants_on_approve)
+    ]
+    rows = ([Action("approve", f"✅ {approve}", "approve"), *deny], wider[:2], wider[2:])
+    return [row for row in rows if row]
 
 
 def undo_actions(_: Gettext, tx: Transaction, request: Request) -> list[list[Action]]:
@@ -67,45 +77,12 @@ def response_for(request: Request, action: str, response: Response) -> Response:
     """Fills in the choice. The action's name may be forged: the vote checks that it was on offer."""
     declared = {f"choice{index}": it.id for index, it in enumerate(request.terms.choices)}
     match action:
-        case "approve_all" | "grant":
-            return replace(response, choice="approve", also_grant=action)
+        case _ if action in OFFERS:
+            return replace(response, choice="approve", offer=OFFERS[action])
         case "reason":
             return replace(response, choice=kind_of(request).typed_choice)
         case _:
             return replace(response, choice=declared.get(action, action))
-
-
-def grant_covers(_: Gettext, request: Request) -> str:
-    """All that a grant from this request would allow. It holds the agent's text."""
-    terms, tool = request.terms, tool_of(request)
-    changer = _("file changes") if "shell" in terms.categories else tool
-    return ", ".join(
-        scope_in_words(_, kind, name, changer if kind == "folder" else tool, terms.project)
-        for kind, name in terms.scopes
-    )
-
-
-def grant_needs_a_line(_: Gettext, request: Request) -> bool:
-    """Whether the card must say what a grant covers, since no button does."""
-    return (
-        request.terms.grants_on_approve or len(quoted(grant_covers(_, request)).text) > MAX_LABEL_LENGTH - 20
-    )
-
-
-def _grant_label(_: Gettext, request: Request) -> str:
-    time = duration(_, request.terms.lasts)
-    if grant_needs_a_line(_, request):
-        return _("Allow the above for {time}").format(time=time)
-    return _("Allow {what} for {time}").format(what=quoted(grant_covers(_, request)).text, time=time)
-
-
-def _approve_all_label(_: Gettext, request: Request) -> str:
-    if request.terms.turn:
-        return _("Approve all this turn")
-    time = duration(_, approve_all_lasts(request))
-    return (
-        _("Approve all this session for {time}") if request.session else _("Approve all for {time}")
-    ).format(time=time)
 
 
 def lists_choices(request: Request) -> bool:

@@ -8,9 +8,10 @@ from adapters.content import Block, Button, Card, File, Line, Mention, Moment, Q
 from bot.app import App
 from bot.i18n import N_
 from bot.presentation import layout, questions
-from bot.presentation.actions import actions, grant_covers, grant_needs_a_line, lists_choices, undo_actions
+from bot.presentation.actions import actions, lists_choices, undo_actions
 from bot.presentation.language import Gettext
 from bot.presentation.layout import start_of
+from bot.presentation.offers import offer_lines
 from bot.presentation.overrides import given_with
 from bot.presentation.post import Post, button
 from bot.presentation.status import MAX_MENTIONS, outcome, state_lines
@@ -40,7 +41,7 @@ SAID_ELSEWHERE = (
 
 # Room for a card's last lines and buttons, so that a later edit shows as much of the call as the first post.
 _ROOM = (line(Quoted("界" * 420), *joined([Mention("1" * 12, "someone")] * (MAX_MENTIONS + 2))),)
-_ROOM_BUTTONS = ((Button("界" * 20, "x" * 28),) * 3,) * 2
+_ROOM_BUTTONS = ((Button("界" * 20, "x" * 28),) * 3,) * 3
 
 
 def card(tx: Transaction, app: App, message: Message, _: Gettext) -> Post | None:
@@ -55,7 +56,7 @@ def card(tx: Transaction, app: App, message: Message, _: Gettext) -> Post | None
     origin = origin_of(_, app, request, call)
     rows = actions(_, app, request) or undo_actions(_, tx, request)
     buttons = tuple(tuple(button(message, *action) for action in row) for row in rows)
-    room_buttons = _ROOM_BUTTONS * (3 if request.terms.choices else 1)
+    room_buttons = _ROOM_BUTTONS * (2 if request.terms.choices else 1)
 
     def fits(*blocks: Block) -> bool:
         card = Card(summary, (head, *blocks, line(*origin), *_ROOM), room_buttons[:5])
@@ -141,11 +142,7 @@ def explanation(_: Gettext, app: App, request: Request, call: Call, reasoning: s
         yield line(_("Agent says:"), " ", quoted(said, 500))
     if effect := kinds.kind_of(request).effect(app.config, request):
         yield line(_(effect))
-    if terms.grant_eligible and terms.scopes and grant_needs_a_line(_, request):
-        lead = (
-            _("Approving also allows, for {time}:") if terms.grants_on_approve else _("To allow for {time}:")
-        )
-        yield line(lead.format(time=duration(_, terms.lasts)), " ", layout.inline(grant_covers(_, request)))
+    yield from offer_lines(_, app, request)
 
 
 def origin_of(_: Gettext, app: App, request: Request, call: Call) -> list[Span]:

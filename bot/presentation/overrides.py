@@ -60,7 +60,12 @@ def given_with(_: Gettext, tx: Transaction, app: App, request: Request) -> list[
 def scope_in_words(_: Gettext, kind: str, name: str, tool: str, project: str | None) -> str:
     """One thing that a grant covers. A folder is given from its project's root. It holds the agent's text."""
     if kind != "folder":
-        return tool if kind == "tool" else name
+        return {
+            "tool": name if tool == "tool_call" else tool,
+            "recipient": _("{tool} to {recipient}").format(tool=tool, recipient=name),
+            "reads": _("{server}'s read-only tools").format(server=name),
+            "project": _("work in this project"),
+        }.get(kind, name)
     if name == project:
         return _("{tool} in this project").format(tool=tool)
     return _("{tool} in {folder}").format(tool=tool, folder=relative(name, project))

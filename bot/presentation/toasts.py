@@ -21,6 +21,7 @@ def answer(_: Gettext, app: App, result: VoteResult | ClientError) -> Toast:
     refusals = {
         "not_an_approver": _("You are not an approver of this request."),
         "self_approval": _("Someone else must approve your own request."),
+        "not_given_before": _("Only someone who has given this grant before can make it last."),
         "not_offered": _("This request can only be approved by itself."),
         "unknown_choice": _("Pick one of the choices on the card."),
     }

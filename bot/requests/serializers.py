@@ -10,6 +10,7 @@ from bot.access.permissions import waiting_for
 from bot.app import App
 from bot.clock import timestamp
 from bot.config.model import RiskName
+from bot.overrides.offers import OfferId
 from bot.requests.kinds.question import answer_of
 from bot.risk.model import Category, Reason
 from storage import audit, messages, webhooks
@@ -85,8 +86,14 @@ class Comment(Shape):
     text: str | None
 
 
+class Offer(Shape):
+    id: OfferId
+    label: str
+
+
 class Details(Overview):
     delivery: list[DeliveryState]
+    offers: list[Offer] | UnsetType = UNSET
     events: list[AuditEvent] | UnsetType = UNSET
     messages: list[Comment] | UnsetType = UNSET
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from bot.access import actors
 from bot.access.actors import Actor
@@ -11,6 +11,7 @@ from bot.app import App
 from bot.errors import ClientError, already_terminal, invalid, no_such_request
 from bot.exact_json import storable
 from bot.overrides import changes
+from bot.overrides.offers import OfferId, offers_of
 from bot.requests import limits, outbox, recheck
 from bot.requests.kinds import kind_of
 from bot.requests.resolve import resolve
@@ -29,7 +30,7 @@ class Response:
     note: str | None = None
     digest: str | None = None
     decision_id: str | None = None
-    also_grant: Literal["grant", "approve_all"] | None = None
+    offer: OfferId | None = None  # a grant to give with the approval
     # A grant also settles what the person has in front of them: the cards in this chat, or these on a page.
     chat: str | None = None
     shown: tuple[int, ...] = ()
@@ -98,19 +99,19 @@ def vote(tx: Transaction, app: App, request: Request, response: Response) -> Vot
     chat = response.chat
     if choice.approves and chat and messages.shown_only_in_part(tx, request.number, response.actor.via, chat):
         return invalid("This chat does not have the whole call. Approve it in the inbox.", "not_shown")
-    if response.also_grant and not (
-        offers(app, request, response.also_grant) and can_grant(app, request, person)
-    ):
-        return invalid("This request can only be approved by itself.", "not_offered")
+    if response.offer and (refusal := _not_offered(app, request, response, choice)):
+        return refusal
     return _count(tx, app, request, response, choice)
 
 
-def offers(app: App, request: Request, also_grant: str) -> bool:
-    agent, terms = app.config.agents.get(request.agent), request.terms
-    offered = (
-        agent and agent.grants and terms.grant_eligible and approvers_of(app.config, request).quorum == 1
-    )
-    return bool(offered and (also_grant == "approve_all" or terms.scopes))
+def _not_offered(app: App, request: Request, response: Response, choice: Choice) -> ClientError | None:
+    person = response.actor.name
+    to_anyone = response.offer in [it.id for it in offers_of(app, request)]
+    if not (to_anyone and choice.approves and can_grant(app, request, person)):
+        return invalid("This request does not offer that. It can be approved by itself.", "not_offered")
+    if response.offer not in [it.id for it in offers_of(app, request, person)]:
+        return invalid("Only someone who has given this grant before can make it last.", "not_given_before")
+    return None
 
 
 def can_decide_with_others(request: Request) -> bool:
@@ -151,12 +152,9 @@ def _count(tx: Transaction, app: App, request: Request, response: Response, choi
     resolve(tx, app, request, status, "person", by=actor, note=note, tapped=response.tapped, votes=votes)
     if not (choice.approves and can_grant(app, request, actor.name)):
         return VoteResult(request)
-    if response.also_grant == "approve_all":
-        changes.approve_all(tx, app, actor, request)
-    elif response.also_grant == "grant" or (request.terms.grants_on_approve and request.terms.quorum == 1):
-        changes.grant(tx, app, actor, request)
-    else:
+    if not (response.offer or (request.terms.grants_on_approve and request.terms.quorum == 1)):
         return VoteResult(request)
+    changes.grant(tx, app, actor, request, response.offer or "grant")
     return VoteResult(request, settled=settle_covered(tx, app, actor, _in_view(tx, request.agent, response)))
 
 

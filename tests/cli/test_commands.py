@@ -18,7 +18,7 @@ async def give(nodgate):
 
     def unit(tx, app):
         changes.grant(tx, app, Actor("ana", "api"), requests.get(tx, npm.number))
-        changes.approve_all(tx, app, Actor("ben", "api"), requests.get(tx, turn.number))
+        changes.grant(tx, app, Actor("ben", "api"), requests.get(tx, turn.number), "turn")
         changes.pause(tx, app, Actor("ana", "api"), "other")
         changes.set_mode(tx, app, Actor("ana", "api"), "other", "plan")
 

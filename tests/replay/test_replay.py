@@ -138,3 +138,14 @@ async def test_rules_are_suggested_from_logs_too(nodgate, logs):
     await nodgate.start()
     ran = await nodgate.cli("policy", "deployer", "--suggest", "--transcripts", logs)
     assert '{command: "pytest *"}, ask: never}  # approved 3 times' in ran.out
+
+
+async def test_the_same_config_changes_nothing_whatever_people_did(nodgate):
+    await nodgate.start({"workspace": "/srv/app"})
+    await nodgate.decide(await nodgate.ask(**bash("make a")), "approve", offer="project")
+    await nodgate.ask(**bash("pytest"))
+    await nodgate.decide(await nodgate.ask(**bash("npm install")), "deny")
+    await nodgate.ask(**bash("npm install"))
+    found = await replayed(nodgate, draft(nodgate))
+    assert (found["calls"], found["asked_before"], found["asked_after"]) == (4, 2, 2)
+    assert found["newly_allowed"] == found["newly_denied"] == []

@@ -150,7 +150,7 @@ class Lifecycle(RuleBasedStateMachine):
                 self._end(it, ending)
             if grant or choice == "deny":
                 (self.granted_at if grant else self.denied_at)[it.agent, it.command] = self.now
-        response = voting.Response(Actor(person, "api"), choice, also_grant="grant" if grant else None)
+        response = voting.Response(Actor(person, "api"), choice, offer="grant" if grant else None)
         assert self._refusal(voting.respond(self.app, it.id, response)) == refusal
 
     @rule(which=recent)
