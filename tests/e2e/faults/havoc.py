@@ -5,6 +5,8 @@ import itertools
 import resource
 import signal
 
+from tests import greedy
+from tests.e2e.faults.stage import GREEDY
 from tests.fakes.chat import eventually
 
 CHAT_FAULTS = ("429", "500", "stall", "drop", "lose_reply")
@@ -14,10 +16,10 @@ RECEIVER_FAULTS = (429, 500, "stall", "drop")  # a dropped connection is also a 
 def server_faults(stage, kills, dice):
     """The kills, and for every five of them one of each other fault that this database can have."""
     if stage.postgres:
-        others = [restart_postgres] * -(-kills // 5) + [freeze] * (kills // 5)
+        others = [restart_postgres, silence_postgres] * -(-kills // 5) + [freeze] * (kills // 5)
     else:
         others = [fill_the_disk] * -(-kills // 5)
-    faults = [kill] * kills + others
+    faults = [kill] * kills + others + [put_the_clock_back, be_greedy] * -(-kills // 5)
     dice.shuffle(faults)
     return faults
 
@@ -45,6 +47,30 @@ async def restart_postgres(stage, dice):
     await asyncio.sleep(dice.uniform(0, 1))
     await asyncio.to_thread(stage.postgres.start)
     stage.counts["PostgreSQL restarts"] += 1
+
+
+async def silence_postgres(stage, dice):
+    stage.relay.fall_silent()
+    try:
+        async with asyncio.timeout(25):
+            probes = await asyncio.gather(*(it.call("GET", "/readyz", who=None) for it in stage.servers))
+    finally:
+        stage.relay.heal()
+    stage.mishaps += [f"/readyz gave {it.status} without a database" for it in probes if it.status != 503]
+    stage.counts["PostgreSQL silences"] += 1
+
+
+async def put_the_clock_back(stage, dice):
+    stage.clock.put_back()
+    stage.counts["clock steps"] += 1
+
+
+async def be_greedy(stage, dice):
+    server, token = dice.choice(stage.servers), stage.tokens[GREEDY]
+    async with greedy.costly_calls(server, token), greedy.stalled_uploads(server, token, 50) as statuses:
+        await eventually(lambda: 503 in statuses, 60)
+        await asyncio.sleep(2)
+    stage.counts["greedy spells"] += 1
 
 
 async def fill_the_disk(stage, dice):

@@ -6,8 +6,8 @@ import time
 from collections import defaultdict
 
 from storage import messages, webhooks
-from tests.e2e.faults.evidence import Copy, Evidence, Record, seconds
-from tests.e2e.faults.stage import APPROVERS, CHAT_AGENTS
+from tests.e2e.faults.evidence import Copy, Evidence, Record
+from tests.e2e.faults.stage import APPROVERS, CHAT_AGENTS, GREEDY
 from tests.e2e.faults.traffic import number_of
 
 
@@ -27,6 +27,8 @@ async def gather(stage, traffic):
         _records(traffic), home.cli("audit", "verify"), home.cli("audit", "export")
     )
     assert exported.code == 0, exported.err
+    for story in traffic.stories:
+        story.endings = {(status, stage.clock.real(at)) for status, at in story.endings}
     ids = {story.number: story.id for story in traffic.stories}
     for event in map(json.loads, exported.out.splitlines()):
         stage.counts["audit events"] += 1
@@ -61,16 +63,16 @@ async def gather(stage, traffic):
 
 
 async def _records(traffic):
-    records, cursor = {}, ""
+    records, cursor, clock = {}, "", traffic.stage.clock
     while cursor is not None:
         _, page, _ = await traffic.call("ana", "GET", f"/v1/requests?limit=100&cursor={cursor}")
         cursor = page["next_cursor"]
-        for it in page["items"]:
+        for it in (it for it in page["items"] if it["agent"] != GREEDY):
             votes = [(vote["person"], vote["choice"]) for vote in it["votes"]]
             records[it["id"]] = Record(
                 it["status"],
-                seconds(it["deadline_at"]),
-                it["decided_at"],
+                clock.real_deadline(it["deadline_at"], expired=it["status"] == "expired"),
+                it["decided_at"] and clock.real(it["decided_at"]),
                 it["decided_by"],
                 votes,
                 it["outcome"],

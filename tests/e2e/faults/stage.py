@@ -13,7 +13,9 @@ from aiohttp import web
 from standardwebhooks import Webhook, WebhookVerificationError
 
 from tests.e2e.faults.evidence import Hook
+from tests.e2e.faults.stepping_clock import SteppingClock
 from tests.fakes.receiver import Receiver
+from tests.fakes.relay import Relay
 from tests.fakes.slack import FakeSlack
 from tests.fakes.telegram import FakeTelegram
 from tests.harness import PEOPLE, Nodgate
@@ -21,6 +23,7 @@ from tests.postgres import Postgres
 
 CHAT_AGENTS = ("chat1", "chat2", "chat3")  # each has bots of its own, since a chat takes a post a second
 QUORUMS = {"deployer": 1, "pair": 2, **dict.fromkeys(CHAT_AGENTS, 1)}
+GREEDY = "greedy"
 APPROVERS = ("ana", "ben")
 
 
@@ -65,7 +68,8 @@ class Stage:
         self.memory = []  # the largest server's resident MiB, once a second
         self.servers = []
         self.chats = []
-        self.postgres = None
+        self.postgres = self.relay = None
+        self.clock = SteppingClock(folder)
 
     @asynccontextmanager
     async def set_up(self, database):
@@ -76,10 +80,12 @@ class Stage:
             url = None
             if database == "postgresql":
                 self.postgres = stack.enter_context(Postgres())
-                url = self.postgres.new_database()
+                self.relay = stack.enter_context(Relay(self.postgres.new_database()))
+                url = self.relay.url
             for _ in range(2 if url else 1):
                 self.servers.append(await enter(Nodgate(self.folder, database_url=url)))
                 self.servers[-1].chats = {chat.name: chat for chat in self.chats}
+                self.servers[-1].program, self.servers[-1].extra_env = self.clock.program, self.clock.env
             self._fill_the_home(self.servers[0])
             await asyncio.gather(*map(self.launch, self.servers))
             stack.callback(asyncio.create_task(self._watch_memory()).cancel)
@@ -97,7 +103,7 @@ class Stage:
     def _fill_the_home(self, home):
         common = {"approvers": list(APPROVERS), "channels": [], "webhook": self.receiver.url}
         agents = {name: common | {"channels": ["telegram", "slack-group"]} for name in CHAT_AGENTS}
-        agents |= {"deployer": common, "pair": common | {"quorum": {"medium": 2, "high": 2}}}
+        agents |= {GREEDY: common, "deployer": common, "pair": common | {"quorum": {"medium": 2, "high": 2}}}
         home.configure(agents=agents, defaults={"rules": [{"tool": "drop_*", "deny": True}]})
         home.store({"WEBHOOK_SECRET": self.signing_secret})
         for agent in CHAT_AGENTS:
@@ -105,7 +111,7 @@ class Stage:
                 bot = chat.add_bot()
                 home.store(bot.secrets, agent)
                 self.secrets += bot.secrets.values()
-        self.tokens = {name: home.token(name) for name in (*QUORUMS, *PEOPLE)}
+        self.tokens = {name: home.token(name) for name in (*QUORUMS, GREEDY, *PEOPLE)}
         self.secrets += self.tokens.values()
 
     async def _watch_memory(self):

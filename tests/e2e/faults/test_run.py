@@ -114,6 +114,8 @@ def test_what_always_holds_survives_a_short_run_and_the_checks_can_fail(tmp_path
     assert checks.problems(evidence) == []
     counts = run.stage.counts
     assert (counts["kills"], counts["full disks"] + counts["PostgreSQL restarts"]) == (2, 1)
+    assert counts["clock steps"] == counts["greedy spells"] == 1
+    assert counts["PostgreSQL silences"] == (database == "postgresql")
     assert counts["requests"] > 500 and counts["calls repeated"] and counts["approvals spent"]
     assert counts["webhook attempts"] > counts["webhooks delivered"]
     caught = set()
