@@ -175,7 +175,7 @@ def reasons(_: Gettext, request: Request, call: Call) -> list[Span]:
     found = [reason for reason in request.terms.reasons[:4] if reason[0] not in SAID_ELSEWHERE]
     if request.asked and request.risk == "low":
         found = []
-    if call.context.get("ask") and not question_of(call):
+    if (call.context.get("ask") or call.context.get("prompt")) and not question_of(call):
         found.append((N_("the agent or its own settings asked for a person's answer"), ""))
     elif request.asked and request.risk == "low" and not question_of(call):
         found.append((N_("the agent's policy asks about this"), ""))

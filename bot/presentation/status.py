@@ -110,6 +110,10 @@ def outcome(_: Gettext, app: App, request: Request) -> str:
             return "⌛ " + _("Expired")
         case "cancelled" if request.cause == "superseded":
             return "🚫 " + _("Cancelled: a revision took its place")
+        case "cancelled" if request.cause == "desk":
+            return "🖥 " + _("Answered at the terminal")
+        case "cancelled" if request.cause == "gone":
+            return "🚫 " + _("Cancelled: the agent has gone")
         case "cancelled":
             return "🚫 " + _("Cancelled")
 
@@ -117,6 +121,8 @@ def outcome(_: Gettext, app: App, request: Request) -> str:
 def execution_status(_: Gettext, request: Request) -> str | None:
     if request.outcome:
         return _("the call succeeded") if request.outcome == "succeeded" else _("the call failed")
+    if request.terms.agent_gone and request.consumed_at is None:
+        return _("the agent has gone, so nothing ran")
     return _("the agent was told") if request.told_at else None
 
 
