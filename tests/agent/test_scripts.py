@@ -7,9 +7,17 @@ import sys
 import pytest
 
 from tests.agent.agent_side import ended, line, pending, requests
+from tests.fakes.chat import eventually
 
 ALWAYS = {"rules": [{"tool": "exec", "ask": "always"}]}
 PYTHON = (sys.executable, "-c")
+
+
+async def question(nodgate):
+    async def waiting():
+        return (await nodgate.call("GET", "/v1/requests?status=pending"))["items"]
+
+    return (await eventually(waiting, 60))[0]
 
 
 async def test_a_first_start_leaves_nothing_to_set_before_asking(user, nodgate):
@@ -139,14 +147,14 @@ def test_a_mistyped_command_is_a_usage_error(user, argv):
 )
 async def test_ask_prints_the_answer_and_nothing_else(agent, nodgate, options, answer, printed):
     asking = agent.start("ask", "Deploy where?", *options)
-    await nodgate.decide(await pending(nodgate), None, answer=answer)
+    await nodgate.decide(await question(nodgate), None, answer=answer)
     done = await ended(asking)
     assert (done.returncode, done.stdout) == (0, printed)
 
 
 async def test_a_skipped_question_prints_nothing(agent, nodgate):
     asking = agent.start("ask", "Deploy where?", "--text")
-    await nodgate.decide(await pending(nodgate), "deny")
+    await nodgate.decide(await question(nodgate), "deny")
     done = await ended(asking)
     assert (done.returncode, done.stdout) == (77, "")
 
@@ -178,11 +186,13 @@ async def test_a_later_job_runs_what_an_earlier_one_submitted_once_and_nothing_e
     await nodgate.decide({"id": request_id})
     assert (submitted.returncode, made.exists()) == (0, False)
 
-    def later(*command, **more):
-        return ended(agent.start("run", "--request", request_id, "--", *command, **more))
+    def later(*command):
+        return ended(agent.start("run", "--request", request_id, "--", *command))
 
     assert "about something else" in (await later("touch", made)).stderr
-    assert "Change to that folder" in (await later("mkdir", made, cwd="/")).stderr
+    folder, agent.cwd = agent.cwd, tmp_path.parent
+    assert "Change to that folder" in (await later("mkdir", made)).stderr
+    agent.cwd = folder
     assert not made.exists()
     assert ((await later("mkdir", made)).returncode, made.is_dir()) == (0, True)
     assert "already been spent" in (await later("mkdir", made)).stderr
