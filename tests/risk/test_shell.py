@@ -25,6 +25,10 @@ def grants(command):
     return {part.scope for part in parts(command) if part.risk is not Risk.LOW}
 
 
+def covers(granted, command):
+    return all(granted & {part.scope, *part.wider} for part in parts(command) if part.risk)
+
+
 def is_unreadable(command):
     return any(part.unread for part in parts(command))
 
@@ -200,6 +204,142 @@ def test_a_grant_does_not_stretch(granted, other):
     ],
 )
 def test_a_dump_of_settings_is_rated_by_what_is_picked_out_of_it(command, expected):
+    assert risk(command) is expected
+
+
+@pytest.mark.parametrize(
+    ("granted", "other", "covered"),
+    [
+        *(("npm test", it, False) for it in ("npm install x", "npm run build", "npm exec x", "npm link")),
+        *(("npm install zod", it, True) for it in ("npm install x", "npm test", "npm run build")),
+        *(("npm install zod", it, False) for it in ("npm uninstall x", "npm run push", "pnpm test")),
+        ("npm run build", "npm run build -- --watch", True),
+        ("npm run build", "npm run seed", False),
+        ("bun test", "bun add x", False),
+        ("pnpm", "pnpm lint", True),
+        ("mise run check", "mise check", True),
+        ("mise run check", "mise run check ::: seed", False),
+        ("mise install", "mise run check", False),
+        ("make", "make seed", False),
+        ("make test", "make test install", False),
+        ("cargo test", "cargo install x", False),
+        ("go build ./...", "go get x", False),
+        ("git add a", "git add b", True),
+        ("git add a", "git merge b", False),
+        ("git reset", "cat flags | xargs git reset", False),
+        ("gh pr comment 1 -b x", "gh issue close 2", False),
+        ("docker compose up", "docker compose pull", False),
+        ("rtk git status", "rtk git push", False),
+        ("tool status", "tool sync", False),
+        ("ls --odd", "ls --other", False),
+        ("psql -c 'insert into a values (1)'", "psql -c 'insert into a values (2)'", True),
+        ("psql -c 'insert into a values (1)'", "psql -c 'insert into b values (1)'", False),
+    ],
+)
+def test_a_grant_is_no_wider_than_its_card(granted, other, covered):
+    assert None not in grants(granted)
+    assert covers(grants(granted), other) is covered
+
+
+@pytest.mark.parametrize(
+    ("stored", "inside", "outside"),
+    [
+        ("npm", ["npm test", "npm install x", "npm run build"], ["npm exec x", "npm --prefix a test"]),
+        ("git", ["git add .", "git commit -m x", "git clone a"], ["git push"]),
+        ("git push", ["git push origin fix"], ["git add ."]),
+        ("make", ["make", "make test lint"], ["make -f other test"]),
+        ("gh", ["gh pr create"], ["gh api repos/a/b/issues -f title=x"]),
+        ("mise", ["mise install"], ["mise run check"]),
+        ("tool", ["tool", "tool status"], ["tool destroy"]),
+        ("uv run pytest", ["uv run pytest -q"], ["uv sync"]),
+    ],
+)
+def test_a_stored_grant_on_a_whole_program_keeps_its_meaning(stored, inside, outside):
+    assert [it for it in inside + outside if covers({Scope("program", stored)}, it)] == inside
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *(
+            "npm test",
+            "pnpm lint",
+            "bun run build",
+            "mise run check",
+            "make -C api test",
+            "just fmt",
+            "tox -e py",
+        ),
+        *("CI=1 timeout 60 go test ./...", "cargo clippy", "uv run pytest", "python -m pytest", "npx tsc"),
+        *("./gradlew test", ".venv/bin/ruff check .", "cd api && pytest", "go build -o /tmp/app ./cmd"),
+        *(
+            "git add -A && git commit -m 'see /etc'",
+            "git switch -c fix",
+            "git stash",
+            "sed -i s/a/b/ c",
+            "rm a.txt",
+        ),
+    ],
+)
+def test_everyday_work_in_the_project_is_routine(command):
+    assert {part.routine for part in parts(command) if part.risk} == {True}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *(
+            "git push",
+            "git clone a",
+            "git lfs push",
+            "git my-alias",
+            "git -C ../other commit",
+            "git config a.b c",
+        ),
+        *(
+            "npm install",
+            "yarn",
+            "pip install x",
+            "uv sync",
+            "go get x",
+            "make install",
+            "uvx ruff",
+            "npx -y tsc",
+        ),
+        *("uv run --with x pytest", "npx other", "npx cat a", "playwright install", "mise run push", "tool"),
+        *("python -c 'print(1)'", "python a.py", "./run.sh", "make --eval 'a:'", "git rebase -x 'ls' main"),
+        *("PATH=/tmp pytest", "make CC=./x", "/tmp/x/pytest", "cd /srv && make", "cd ..; cd shop/a; make"),
+        *(
+            "prettier --write ../other",
+            "echo a > ~/b",
+            "ssh web make",
+            "docker exec api pytest",
+            "rm -rf src",
+        ),
+        *("dbt run", "prisma db push", "cp --odd a b", "make $TASK", "touch ./$(cat name)"),
+    ],
+)
+def test_pushes_installs_unknown_code_and_outside_work_are_not_routine(command):
+    assert not all(part.routine for part in parts(command) if part.risk)
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("cd /tmp && rm -rf trial", Risk.MEDIUM),
+        *((f"{it} rm -rf trial", Risk.HIGH) for it in ("cd /tmp;", "! cd /tmp &&", "true || cd /tmp &&")),
+        *((f"{it} rm -rf trial", Risk.HIGH) for it in ("cd /tmp | cat &&", "pushd -n /tmp &&", "cd /tmp ||")),
+        *(
+            (f"{it} && rm -rf trial", Risk.HIGH)
+            for it in ("env cd /tmp", "(cd /tmp)", "if a; then cd /tmp; fi")
+        ),
+        *(
+            (f"{it} && rm -rf trial", Risk.HIGH)
+            for it in ("xargs cd /tmp", "/usr/bin/cd /tmp", "tool cd /tmp")
+        ),
+    ],
+)
+def test_a_command_is_judged_only_in_the_new_folder_if_the_move_must_have_worked(command, expected):
     assert risk(command) is expected
 
 

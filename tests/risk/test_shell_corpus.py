@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -11,12 +12,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.risk.model import Risk
+from bot.risk.assessment import assess
+from bot.risk.model import Call, Risk
 from bot.risk.paths import working_dir_of
 from bot.risk.programs import families
-from bot.risk.shell import assess_command
+from bot.risk.shell import assess_command, assess_powershell
 from bot.risk.shell.expansion.state import State
 from bot.risk.shell.parsing.syntax import Unreadable
+from bot.risk.shell.rules import table
 from bot.risk.shell.walk import Walk
 
 SITE = working_dir_of("/home/dev/shop", None)
@@ -61,6 +64,36 @@ def test_every_part_is_a_shell_part_with_a_reason_and_high_ones_have_no_grant():
         assert part.risk is not Risk.HIGH or part.scope is None, part
 
 
+@pytest.mark.parametrize("tool", ["Bash", "PowerShell"])
+def test_commands_that_are_easy_to_misjudge_are_rated_as_expected(tool):
+    def fits(command, expected):
+        label = assess(Call(tool, {"command": command}, context={"cwd": "/home/dev/shop"})).risk.label
+        return (label == expected.removeprefix("not ")) != expected.startswith("not ")
+
+    lines = (Path(__file__).parent / f"pitfalls/{tool}.jsonl").read_text(encoding="utf-8").splitlines()
+    assert [row for row in map(json.loads, lines) if not fits(**row)] == []
+
+
+def test_an_undeclared_flag_keeps_any_program_from_being_low():
+    plain = [
+        it
+        for it in COMMANDS
+        if LABELS[it] == "low" and re.fullmatch(r"[\w ./:=@-]+", it) and " -- " not in it
+    ]
+    tried = [f"{command} --no-such-flag" for command in plain + NAMES]
+    tried += [command.replace(" ", " --no-such-flag ", 1) for command in plain if " " in command]
+    # To these, a flag is only text.
+    texts = "echo printf test [ [[ let true false : exit return break continue shift times caller expr factor"
+    texts += " yes basename dirname getopts"
+    assert [it for it in tried if risk(it) is Risk.LOW and it.split()[0] not in texts.split()] == []
+
+
+def test_every_entry_has_known_fields_outcomes_and_handlers():
+    for family in families():
+        for name in family:
+            assert callable(table(name))
+
+
 def test_no_program_has_two_entries():
     assert [name for name, count in Counter(NAMES).items() if count > 1] == []
 
@@ -100,6 +133,22 @@ def test_no_handler_trips_over_odd_arguments():
 @given(st.text("abc $(){}[]<>|&;'\"`\\\n\t#=-*\0\ud800") | st.text() | st.lists(st.text(), max_size=4))
 def test_any_text_gets_an_answer(command):
     assert assess_command(command, SITE)
+
+
+@settings(derandomize=True, max_examples=1000, deadline=None, database=None)
+@given(
+    st.lists(st.sampled_from([*" \n$@(){}[]<>|&;'\"`#=-.,:%", "gc ", "if ", "a", "::", "foreach "])).map(
+        "".join
+    )
+)
+def test_powershell_is_read_or_refused_and_never_trips_the_parser(command):
+    with suppress(Unreadable):
+        Walk().powershell(command, State.at(SITE), None)
+
+
+@pytest.mark.parametrize("opener", ["(", "$(", "{", "@{a=", "$a=", "$a[", '"$(', "if (", "$a.b(", "% {"])
+def test_powershell_that_is_nested_too_deep_is_high(opener):
+    assert assess_powershell(opener * 5000, SITE)[-1].unread
 
 
 def test_threads_agree():

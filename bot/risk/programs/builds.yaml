@@ -53,10 +53,11 @@ django-admin:
     - accounts: createsuperuser|changepassword
     - builds.evaluates: shell|shell_plus|tinker
     - builds.migrates: migrate|upgrade|up|db|migrate:*|db:*
-  otherwise: builds
+    - builds: test|check|generate|format|validate|compile|makemigrations|collectstatic|routes|lint*
 
 dotnet:
   rules:
+    - uses_database: ef database update
     - reads: $ --info|--list-sdks|--list-runtimes, list, tool|nuget|workload list
     - publishes: nuget push|delete
     - changes_database: ef database drop
@@ -116,8 +117,8 @@ pytest:
   also: >-
     py.test unittest mypy pyright pylint flake8 bandit jest vitest mocha ava karma vue-tsc vite webpack rollup
     esbuild parcel swc babel next nuxt storybook tailwindcss postcss sass rspec phpunit pest phpstan psalm
-    golangci-lint staticcheck cmake ctest ninja meson scons xcodebuild msbuild sphinx-build doxygen pdflatex
-    latexmk shellcheck hadolint yamllint actionlint tflint semgrep trivy buf venv virtualenv build compileall
+    golangci-lint staticcheck ctest scons xcodebuild msbuild sphinx-build doxygen pdflatex
+    latexmk shellcheck hadolint yamllint actionlint tflint semgrep trivy venv virtualenv build compileall
     py_compile pip-audit wasm-pack gotestsum govulncheck nextest tsgo tsup tsdown knip oxfmt dprint
     svelte-check basedpyright ty pyrefly c8 nyc depcheck madge dupl deadcode
   otherwise: builds
@@ -162,3 +163,12 @@ gdb:
     - works: -batch|--batch|-b|--version
   otherwise: open_shell
   single_dash: true
+
+cmake:
+  also: ninja meson buf
+  rules:
+    - installs: --install, ~install|uninstall
+    - publishes: push
+    - works: -E|-P
+  otherwise: builds
+  subcommands: 0

@@ -134,6 +134,7 @@ conda:
 cargo:
   also: cross
   rules:
+    - deploys: "* deploy"
     - tasks.one: make|xtask
     - builds: publish --dry-run
     - publishes: publish|yank|owner|release, +* publish|yank

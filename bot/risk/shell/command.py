@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Protocol
 
 from bot.risk import filenames, paths
@@ -71,10 +71,7 @@ class Command:
         return self.state.workdir is not self.state.start and bool(cwd and filenames.is_secret(f"{cwd}/_"))
 
     def scope(self) -> Scope | None:
-        program = self.program_scope()
-        if program is None or self.action is None:
-            return program
-        return Scope("command", f"{program.name} {self.action}".rstrip())
+        return _grants(self.program_scope(), self.action, False)[0]
 
     def program_scope(self) -> Scope | None:
         via = self.state.via
@@ -88,28 +85,16 @@ class Command:
         return Scope("program", f"{via} {self.grant}" if via else self.grant)
 
     def note(self, effect: Effect, subject: str = "", *, grantable: bool = True) -> None:
-        scope = self.scope() if grantable and effect.risk < Risk.HIGH else None
-        reasons = (Reason(effect.phrase, subject),)
-        if scope is None or effect.risk is Risk.LOW:
-            return self.findings.append(
-                Part(effect.risk, effect.categories, reasons, effect.changes, scope=scope)
-            )
-        routine = effect.routine and self.state.is_plain() and not any(map(self._leaves_project, self.args))
-        part = Part(effect.risk, effect.categories, reasons, scope=scope, routine=routine)
-        return self.findings.append(replace(part, wider=self._wider(builds=effect is does.BUILDS)))
+        program = self.program_scope() if grantable and effect.risk < Risk.HIGH else None
+        routine = effect.routine and program is not None and self.state.is_plain()
+        routine = routine and not any(map(self._leaves_project, self.args))
+        make = _finding if subject or len(self.shown) > MAX_GRANT_LENGTH else _usual_finding
+        self.findings.append(make(effect, subject, program, self.action, routine))
 
     def add(self, part: Part) -> None:
         """A finding from another judge, such as that of SQL."""
-        scope = self.scope() if part.risk < Risk.HIGH else None
-        self.findings.append(replace(part, scope=scope, routine=False, wider=self._wider() if scope else ()))
-
-    def _wider(self, *, builds: bool = False) -> tuple[Scope, ...]:
-        """Whoever lets a package manager install lets it run any code, so that covers its builds too."""
-        program = self.program_scope()
-        if program is None or self.action is None:
-            return ()
-        installs = _INSTALLS if builds else ()
-        return (program, *(Scope("command", f"{program.name} {verb}") for verb in installs))
+        scope, wider = _grants(self.program_scope() if part.risk < Risk.HIGH else None, self.action, False)
+        self.findings.append(replace(part, scope=scope, routine=False, wider=wider))
 
     def _leaves_project(self, word: str) -> bool:
         path = word.rpartition("=")[2]
@@ -151,6 +136,8 @@ class Command:
             return self.note(does.UPLOADS, path)
         if "foreign" in taints_of(path):
             return self.note(does.OBSCURED, path)
+        if "arbitrary" in taints_of(path):
+            self.note(does.UNSETTLED, path, grantable=False)
         judge = paths.editing if edits else partial(paths.writing, deletes=deletes, recursive=recursive)
         part = self._worst(lambda workdir: judge(path, workdir))
         if self.state.remote:
@@ -196,7 +183,7 @@ class Command:
     def judge_as(self, name: str, args: Sequence[str], *, left_open: bool = True) -> None:
         """Adds the dangers that another program would have with these arguments."""
         before, output = len(self.findings), self.output
-        self.run([name, *args])
+        self.run([name, *args], self.state.fork())
         self.findings[before:] = _dangers(self.findings[before:], () if left_open else (does.OPEN_SHELL,))
         self.output = output
 
@@ -216,10 +203,38 @@ class Command:
         self.output = follow(text, state or self.state.fork(), self.stdin) or OUTPUT
 
     def _worst(self, judge: Callable[[paths.WorkingDir], Part]) -> Part:
-        return max(map(judge, self.state.folders), key=lambda part: part.risk)
+        if len(folders := self.state.folders) == 1:
+            return judge(folders[0])
+        return max(map(judge, folders), key=lambda part: part.risk)
 
 
 Handler = Callable[[Command], None]
+
+
+def _grants(
+    program: Scope | None, action: str | None, builds: bool
+) -> tuple[Scope | None, tuple[Scope, ...]]:
+    """The grant that a card offers, and the wider ones that cover the command too.
+
+    Whoever lets a package manager install lets it run any code, so that covers its builds.
+    """
+    if program is None or action is None:
+        return program, ()
+    own, *installs = (
+        Scope("command", f"{program.name} {it}".rstrip()) for it in (action, *_INSTALLS * builds)
+    )
+    return own, (program, *installs)
+
+
+def _finding(effect: Effect, subject: str, program: Scope | None, action: str | None, routine: bool) -> Part:
+    scope, wider = _grants(program, action, effect is does.BUILDS)
+    reasons = (Reason(effect.phrase, subject),)
+    return Part(
+        effect.risk, effect.categories, reasons, effect.changes, scope=scope, routine=routine, wider=wider
+    )
+
+
+_usual_finding = lru_cache(maxsize=1024)(_finding)  # agents run the same few programs all day
 
 
 def _dangers(parts: list[Part], doubtful: Sequence[Effect]) -> list[Part]:

@@ -22,7 +22,7 @@ _SYSTEM_BIN = re.compile(r"(?:/usr(?:/local)?|/opt/homebrew)?/s?bin")
 
 def judge_program(argv: Sequence[str], command: Command) -> None:
     word = argv[0]
-    folder, name = posixpath.split(word)
+    folder, name = posixpath.split(word) if "/" in word else ("", word)
     name = name.removeprefix("=") or name  # zsh's `=rm` is the path of `rm`
     command.name, command.args, command.grant, command.action = name, argv[1:], name, None
     if isinstance(word, Unknown) and (not folder or word.taints or "$" in name):
@@ -48,7 +48,8 @@ def judge_program(argv: Sequence[str], command: Command) -> None:
     # `./cat x` is no mere read, and `PATH=. touch x` is more than a grant on the folder covers.
     raised = state.wrapped and (folder or name not in SHELL_STATE)
     if raised and not any(_needs(part, own) for part in command.findings[before:]):
-        usual = does.CHANGES_EXECUTED_CODE if "=" in (state.via or "") else does.WORKS_HERE
+        usual = does.WORKS_HERE if name == "test" else does.WORKS  # `pixi run test` runs a task
+        usual = does.CHANGES_EXECUTED_CODE if "=" in (state.via or "") else usual
         command.note(does.RUNS_ELSEWHERE if state.remote else usual)
 
 

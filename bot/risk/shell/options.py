@@ -47,7 +47,8 @@ class Options:
             elif wanting := self._flag(arg, valued, attached, clusters):
                 self.flags[wanting] += args[at : at + 1]
                 # Another make of the program may give a short flag no value, and take this word for a flag.
-                if len(wanting) == 2 and at < count and _LIKE_A_FLAG.fullmatch(args[at]):
+                # Only `-e` is the usual way to give a pattern that starts with a dash.
+                if len(wanting) == 2 and wanting != "-e" and at < count and _LIKE_A_FLAG.fullmatch(args[at]):
                     self._flag(args[at], valued, attached, clusters)
                 at += 1
             elif arg[1] == "-" and "=" not in arg:

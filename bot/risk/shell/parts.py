@@ -18,6 +18,10 @@ def parts_of(command: Command, shown: str, *, wraps: bool = False) -> list[Part]
     wraps = wraps or len(command.programs) > 1 or bool(command.state.prefix)
     if not findings:
         return [Part(Risk.LOW, _READ, _ONLY_READS, False, shown, None, command.scope(), wraps)]
+    if len(findings) == 1:
+        (only,) = findings
+        what = (only.risk, _SHELL | only.categories, only.reasons, only.changes, shown, only.writes)
+        return [Part(*what, only.scope, wraps, only.routine, wider=only.wider)]
     risk = max(part.risk for part in findings)
     categories = _SHELL.union(*(part.categories for part in findings))
     changes = any(part.changes for part in findings)

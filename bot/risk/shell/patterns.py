@@ -34,7 +34,7 @@ class Pattern:
         for word, operand in zip(self.words, operands, strict=False):
             if not word(operand):
                 return False
-        return all(condition(options) for condition in self._conditions)
+        return not self._conditions or all(condition(options) for condition in self._conditions)
 
 
 def patterns(text: str, *, raises: bool) -> list[Pattern]:

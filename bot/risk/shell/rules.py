@@ -26,13 +26,14 @@ from bot.risk.shell.effects import Effect
 from bot.risk.shell.expansion.values import NAMES, Unknown, part_of, taints_of
 from bot.risk.shell.options import DeclaredFlags, Options
 from bot.risk.shell.patterns import Pattern, patterns
-from bot.risk.shell.unknown import CHANGING_VERB, check_flags, named_files, subcommand_of
+from bot.risk.shell.unknown import CHANGING_VERB, check_flags, check_operands, named_files, subcommand_of
 
 # In a tool whose other subcommands are taken to be dangerous, these plainly are not.
 _ABOUT_ITSELF = re.compile(r"completions?|autocomplete|help|version|docs?|topic|about|examples")
 _LOOKS = re.compile(
     r"(?:get|list|show|print|describe)[a-z-]*|view|info|status|check|search|verify|events|history"
 )
+_NO_OPTIONS = Options(())
 _PARAMETER = re.compile(r"(-[A-Za-z]+)(?::(.*))?", re.S)
 _COMMON_PARAMETERS = "-erroraction= -ea= -warningaction= -verbose"
 
@@ -95,6 +96,8 @@ class Table:
             self._doubt_flags(command, options)
             if isinstance(outcome, Effect):
                 secrets.check_flag_values(command, options)
+        if self._program.rules and not (isinstance(outcome, Effect) and outcome.risk is not Risk.MEDIUM):
+            check_operands(command, options)
         before = len(command.findings)
         name = " ".join([command.name, *options.operands[:used]])
         if isinstance(outcome, Effect):
@@ -102,7 +105,7 @@ class Table:
             self._operands(command, options)
             if rule is None and self._program.rules and options.operands and taints_of(options.operands[0]):
                 command.grant = None
-            if outcome.risk is Risk.LOW:
+            if outcome.risk is Risk.LOW or outcome is does.MAY_REVEAL:  # a narrow dump is low
                 check_flags(command, options, rule.pattern.flags if rule else ())
                 self._describe_output(command, outcome, options)
             return apply(outcome, command, name)
@@ -122,7 +125,7 @@ class Table:
 
     def effect_of(self, operand: str) -> Effect:
         """For a table that rates single words."""
-        rule = self._match([operand], Options(()))
+        rule = self._match([operand], _NO_OPTIONS)
         effect = rule.outcome if rule else self._otherwise
         assert isinstance(effect, Effect)
         return effect
@@ -187,7 +190,7 @@ class Table:
 
     def _judge_roles(self, command: Command, options: Options) -> None:
         for role, names in self._by_role if options.flags else ():
-            for flag in names:
+            for flag in names if options.has(*names) else ():
                 for value in options.values(flag):
                     role(command, flag, value)
 

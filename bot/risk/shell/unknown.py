@@ -64,10 +64,10 @@ def unknown_program(command: Command) -> None:
     command.note(does.UNKNOWN, command.name)
 
 
-def possible_command(command: Command) -> int | None:
+def possible_command(command: Command, tried: int = _MAX_WORDS_TRIED) -> int | None:
     """It may be a wrapper, so its remaining words are judged as a command. Returns where that starts."""
     args, first = command.args, None
-    for at, word in enumerate(args[:_MAX_WORDS_TRIED]):
+    for at, word in enumerate(args[:tried]):
         after_flag = at > 0 and args[at - 1][:1] == "-"
         name = word.rpartition("/")[2] if "/bin/" in word or "/sbin/" in word else word
         if " " in word:
@@ -103,7 +103,17 @@ def check_flags(command: Command, options: Options, also: Collection[str] = ()) 
         check_flag_values(command, options)
         _check_written(command, undeclared)
         possible_command(command)
-    check_words(command, command.args[: len(command.args) - len(options.flags.get("--", ()))])
+    check_words(command, _before_the_end_of_flags(command, options))
+
+
+def check_operands(command: Command, options: Options) -> None:
+    """No grant covers a command whose words may yet turn out to be `--force`."""
+    words = [word for word in _before_the_end_of_flags(command, options) if isinstance(word, Unknown)]
+    check_words(command, [word for word in words if "splits" in word.taints or word in options.operands[:64]])
+
+
+def _before_the_end_of_flags(command: Command, options: Options) -> Sequence[str]:
+    return command.args[: -len(after)] if (after := options.flags.get("--")) else command.args
 
 
 def check_own_flags(command: Command, wrapped: Sequence[str]) -> None:

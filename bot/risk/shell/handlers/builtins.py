@@ -39,7 +39,8 @@ def cd(command: Command) -> None:
         command.state.go_back()
     else:
         command.state.enter(folder)
-    if command.options().flags:  # `pushd -n` stays where it is
+    # `pushd -n` stays where it is, and so does the shell if another program runs the `cd`.
+    if command.options().flags or command.programs != [command.name]:
         command.state.end_chain()
 
 

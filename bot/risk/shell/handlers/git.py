@@ -5,12 +5,14 @@ import re
 from bot.risk.shell import effects as does
 from bot.risk.shell.command import Command, quoted
 from bot.risk.shell.expansion.values import Stream, Unknown, part_of
+from bot.risk.shell.handlers import operands as usual
 from bot.risk.shell.handlers.searchers import judge_search
 from bot.risk.shell.options import Options, flags
 from bot.risk.shell.rules import apply, table
 from bot.risk.shell.secrets import names_a_secret
 from bot.risk.shell.unknown import check_own_flags
 
+_COPIES_FILES = flags("commit tag notes apply am hash-object merge-file mailinfo")
 _HARMLESS_SETTING = re.compile(
     r"(?:color|user|advice|log|status|column|init\.defaultbranch|commit\.gpgsign|tag\.(?:gpgsign|sort)|safe"
     r"|pull\.(?:rebase|ff)|push\.(?:default|autosetupremote)|fetch\.prune|rebase\.auto\w+|merge\.(?:ff"
@@ -179,6 +181,8 @@ def shown_files(command: Command, options: Options) -> None:
         # `git show HEAD:file` prints the file whatever the flags.
         if ":" in name or (not summary and (verb == "diff" or "." in name or "/" in name)):
             command.read(part_of(name, name.rpartition(":")[2]))
+    if verb in _COPIES_FILES:
+        usual.paths(command, options)
     if verb in ("rebase", "difftool"):
         for code in options.values("-x", "--exec", "--extcmd") or options.operands[1:2] * options.has("-x"):
             command.note(does.RUNS_CODE, code)

@@ -26,8 +26,9 @@ def unlisted(command: Command) -> None:
         return command.note(does.INSTALLS)
     if words[0].endswith(_SCRIPT_FILE) or "/" in words[0]:
         return _SCRIPT(command.given(words))
-    possible_command(command.given(words))
-    command.judge_as("npm", words)
+    possible_command(command.given(words), tried=1)
+    if words[0] != command.args[0]:  # the table has not seen this subcommand
+        command.judge_as("npm", words)
     if words[0] in _BUILT_IN:
         command.action = words[0]
         return command.note(does.INSTALLS)

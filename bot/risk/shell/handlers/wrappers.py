@@ -17,7 +17,7 @@ from bot.risk.shell.unknown import check_own_flags
 _ASSIGNMENT = re.compile(r"[^=/\s]+=")
 _VERSION = re.compile(r"(?<=.)@(?:latest|next|\^?\d[\w.]*)$|==\d[\w.]*$")
 _QUIET = flags("-y --yes -q --quiet -s --silent --no-install --frozen --locked --no-sync --offline --")
-_IN_THE_PROJECT = _QUIET | flags(
+_IN_THE_PROJECT = _QUIET - {"-y", "--yes"} | flags(
     "--extra --group --no-group --filter -w --workspace --directory --cwd -e --bun"
 )
 
