@@ -52,7 +52,11 @@ INSERT OR REPLACE INTO tallies
 
 async def history():
     async with nodgate_home() as full, Ours.running() as empty:
-        await full.spawn({"timeout": "1h", "limits": {"pending": 10**9}})
+        await full.spawn(
+            {"timeout": "1h", "limits": {"pending": 10**9}, "channels": ["team"]},
+            people={"ana": {"admin": True, "telegram": 1001}},
+            channels={"team": {"telegram": -1001, "cards": False}},
+        )
         first = Ours(full)
         await first.decide(await first.create(0))
         await full.stop()
@@ -64,7 +68,8 @@ async def history():
         await full.spawn()
 
         await _pages(full)
-        _digest(full)
+        _digest(full, "1001", "an admin's")
+        _digest(full, "-1001", "a group's")
         subjects = (Ours(full), empty)
         rounds = [
             [await rate(lambda n, it=it: it.create(n, allowed=True)) for it in subjects] for _ in range(5)
@@ -93,9 +98,9 @@ async def _pages(nodgate):
     report("A million stored: 100 of them by the API", ms(listing))
 
 
-def _digest(nodgate):
+def _digest(nodgate, chat, whose):
     with nodgate.open() as gate:
-        to = outbox.Address("telegram", "", "1001")
+        to = outbox.Address("telegram", "", chat)
         gate.db.write_now(lambda tx: digest.post(tx, gate, to, ["deployer"]))
         lane = messages.ChatQueue(to.platform, [to.scope], to.chat)
         message = gate.db.read_now(
@@ -106,6 +111,4 @@ def _digest(nodgate):
             start = time.perf_counter()
             gate.db.read_now(lambda tx: digest.compose(tx, gate, message, str))
             times.append(time.perf_counter() - start)
-    report(
-        "A million stored: the digest, and a process's first", ms(statistics.median(times[1:])), ms(times[0])
-    )
+    report(f"A million stored: {whose} digest, and its first", ms(statistics.median(times[1:])), ms(times[0]))

@@ -32,7 +32,7 @@ def grants(ctx: click.Context, agent: str | None) -> None:
         _check(app, agent)
         found = app.db.read_now(lambda tx: _live(tx, agent))
         if found:
-            print_overrides(found, app.clock.now())
+            print_overrides(found, app)
         else:
             click.echo("No grant, mode or pause is in force.")
 
@@ -77,15 +77,19 @@ def revoke(ctx: click.Context, ids: tuple[int, ...], everything: bool, agent: st
         _check(app, agent)
         revoked, left = app.db.write_now(unit)
         click.echo("Revoked:" if revoked else "There was nothing to revoke.")
-        print_overrides(revoked, app.clock.now())
+        print_overrides(revoked, app)
         if everything and left:
             click.echo("Still in force, since they hold an agent back:")
-            print_overrides(left, app.clock.now())
+            print_overrides(left, app)
 
 
-def print_overrides(overrides: "Sequence[Override]", now: float) -> None:
-    from bot.presentation.text import duration
+def print_overrides(overrides: "Sequence[Override]", app: "App") -> None:
+    from adapters.content import line
+    from bot.presentation.overrides import covers
+    from bot.presentation.text import duration, plain
 
+    now = app.clock.now()
+    covered = app.db.read_now(lambda tx: {it.id: plain([line(*covers(str, tx, it))]) for it in overrides})
     rows = [
         (
             str(it.id),
@@ -93,21 +97,12 @@ def print_overrides(overrides: "Sequence[Override]", now: float) -> None:
             " ".join(filter(None, [KINDS[it.kind], it.mode])),
             it.granted_by,
             f"in {duration(str, it.expires_at - now)}" if it.expires_at else "when revoked",
-            _covers(it),
+            covered[it.id],
         )
         for it in overrides
     ]
     if rows:
         print_table([("ID", "AGENT", "KIND", "BY", "ENDS", "COVERS"), *rows])
-
-
-def _covers(override: "Override") -> str:
-    if override.kind == "grant":
-        tool = f"{override.server} › {override.tool}" if override.server else override.tool
-        scope = f": {override.scope_kind} {override.scope_name}" if override.scope_kind != "tool" else ""
-        return f"{tool}{scope}" + (f" (project {override.project})" if override.project else "")
-    bound = {"turn": override.turn, "session": override.session, "token": override.token}
-    return ", ".join(f"{kind} {name}" for kind, name in bound.items() if name) or "the whole agent"
 
 
 def _check(app: "App", agent: str | None) -> None:

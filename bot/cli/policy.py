@@ -53,7 +53,7 @@ def policy(agent: str | None, suggest: bool, transcripts: Path | None) -> None:
 
 def _show(app: "App", agent: "Agent") -> None:
     from bot.policy import effective
-    from bot.requests.summary import shorten
+    from bot.requests.summary import shorten, tool_name
     from storage import overrides
     from storage.reports import summaries
 
@@ -76,7 +76,7 @@ def _show(app: "App", agent: "Agent") -> None:
         state, setting = effective(agent, server, tool)
         if ids := [str(it.id) for it in said if (it.server, it.tool) == (server, tool)]:
             setting += f"; some calls run by {'grants' if ids[1:] else 'grant'} {', '.join(ids)}"
-        name = shorten(f"{server} › {tool}" if server else tool, MAX_NAME_LENGTH)
+        name = shorten(tool_name(server, tool), MAX_NAME_LENGTH)
         rows.append((name, str(seen.get((server, tool), 0)), state, setting))
     if tools:
         print_table(rows)
@@ -86,7 +86,7 @@ def _show(app: "App", agent: "Agent") -> None:
         click.echo(f"These are the {MAX_TOOLS} most used of its {len(seen)} tools.")
     if said:
         click.echo("\nIn force besides:")
-        print_overrides(said, app.clock.now())
+        print_overrides(said, app)
 
 
 def _suggest(app: "App", agent: "Agent", transcripts: Path | None) -> None:

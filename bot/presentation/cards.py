@@ -8,14 +8,25 @@ from adapters.content import Block, Button, Card, File, Line, Mention, Moment, Q
 from bot.app import App
 from bot.i18n import N_
 from bot.presentation import layout, questions
-from bot.presentation.actions import actions, lists_choices, undo_actions
+from bot.presentation.actions import Action, actions, lists_choices, undo_actions
 from bot.presentation.language import Gettext
 from bot.presentation.layout import start_of
 from bot.presentation.offers import offer_lines
 from bot.presentation.overrides import given_with
 from bot.presentation.post import Post, button
 from bot.presentation.status import MAX_MENTIONS, outcome, state_lines
-from bot.presentation.text import badge, display_name, duration, in_quotes, joined, plain, quoted, separated
+from bot.presentation.text import (
+    badge,
+    call_in_brief,
+    display_name,
+    duration,
+    in_quotes,
+    joined,
+    plain,
+    quoted,
+    separated,
+    width_of,
+)
 from bot.requests import kinds
 from bot.requests.redaction import masked_body
 from bot.requests.submission import call_of
@@ -31,6 +42,8 @@ from storage.models import Message, Request
 MAX_CALL_LENGTH = 6000  # no platform shows more, so do not ask it
 MAX_PLACE_LENGTH = 150
 MAX_WRITTEN_LINES = 30
+MAX_ROWS = 5
+HALF_ROW = 24  # about what a phone shows of one of two buttons
 EXCERPT_LINES = 16
 SAID_ELSEWHERE = (
     "runs with elevated rights",
@@ -51,11 +64,11 @@ def card(tx: Transaction, app: App, message: Message, _: Gettext) -> Post | None
     body = masked_body(tx, request)
     call = call_of(body)
     head = heading(_, request, "bold")
-    summary = f"{plain([head])} · {quoted(request.terms.summary or request.tool).text}"
+    summary = f"{plain([head])} · {quoted(call_in_brief(request)).text}"
     notes = list(explanation(_, app, request, call, body.get("agent_reasoning")))
     origin = origin_of(_, app, request, call)
     rows = actions(_, app, request) or undo_actions(_, tx, request)
-    buttons = tuple(tuple(button(message, *action) for action in row) for row in rows)
+    buttons = tuple(tuple(button(message, *action) for action in row) for row in _for_a_phone(rows))
     room_buttons = _ROOM_BUTTONS * (2 if request.terms.choices else 1)
 
     def fits(*blocks: Block) -> bool:
@@ -87,6 +100,16 @@ def card(tx: Transaction, app: App, message: Message, _: Gettext) -> Post | None
         brief = line(Words(outcome(_, app, request), "bold"))
         whole_card = Card(summary, (head, *shown, *notes, *footer, brief), buttons)
     return Post(whole_card, files, request.deadline_at if request.unattended else 0)
+
+
+def _for_a_phone(rows: list[list[Action]]) -> list[list[Action]]:
+    """A button shares its row's width, so a long label gets its own while there are rows to spare."""
+    spread: list[list[Action]] = []
+    for index, row in enumerate(rows):
+        is_cramped = len(row) == 2 and any(width_of(it.label) > HALF_ROW for it in row)
+        has_room = len(spread) + len(rows) - index < MAX_ROWS
+        spread += [[it] for it in row] if is_cramped and has_room else [row]
+    return spread
 
 
 def heading(_: Gettext, request: Request, style: Literal["plain", "bold"] = "plain") -> Line:
@@ -177,15 +200,17 @@ def reasons(_: Gettext, request: Request, call: Call) -> list[Span]:
         found = []
     if (call.context.get("ask") or call.context.get("prompt")) and not question_of(call):
         found.append((N_("the agent or its own settings asked for a person's answer"), ""))
+    elif call.context.get("prompt"):
+        found.append((N_("the runtime's own settings ask about this"), ""))
     elif request.asked and request.risk == "low" and not question_of(call):
         found.append((N_("the agent's policy asks about this"), ""))
     subject = subject_argument(call)
     shown = as_text(call.arguments[subject]) if subject else ""
+    # The card has just named the tool, what it acts on, and each file of a patch.
+    named = {request.tool, shown, *(patched_files(shown) if kind_of(call) == "patch" else ())}
     subjects: dict[str, list[Span]] = {phrase: [] for phrase, _about in found}
     for phrase, about in found:
-        # The card has just named the tool, what it acts on, and each file of a patch.
-        is_patched = kind_of(call) == "patch" and about in patched_files(shown)
-        if about and about not in (request.tool, shown) and not is_patched:
+        if about and about not in named:
             subjects[phrase].append(quoted(shorten_path(about, 80) if about.startswith("/") else about, 80))
     return separated(
         (separated([[Words(_(phrase))], joined(about)], ": ") for phrase, about in subjects.items()), "; "

@@ -18,16 +18,20 @@ MAX_ON_A_CARD = 100
 
 def describe(_: Gettext, tx: Transaction, override: Override, excerpt: Excerpt = quoted) -> list[Span]:
     """What it is and what it covers."""
+    kind = [] if override.kind == "grant" else [Words(_kind(_, override))]
+    return separated([kind, covers(_, tx, override, excerpt)])
+
+
+def covers(_: Gettext, tx: Transaction, override: Override, excerpt: Excerpt = quoted) -> list[Span]:
     if override.kind == "grant":
         return separated([[excerpt(_covered(_, override), 300)], _project(_, override, excerpt)])
     source = requests.get(tx, override.request) if override.request else None
     if override.token is None and override.session is None:
-        bound: list[Span] = [Words(_("the whole agent"))]
-    elif work := source and work_of(source, excerpt):
-        bound = work
-    else:
-        bound = separated([excerpt(name, 40)] for name in (override.session, override.turn) if name)
-    return separated([[Words(_kind(_, override))], bound])
+        return [Words(_("the whole agent"))]
+    if work := source and work_of(source, excerpt):
+        return work
+    named = separated([excerpt(name, 40)] for name in (override.session, override.turn) if name)
+    return named or [Words(_("no conversation id"))]
 
 
 def given_by(_: Gettext, app: App, override: Override, now: float) -> str:

@@ -38,6 +38,11 @@ def quoted(text: str, longest: int = 300) -> Quoted:
     return Quoted(shorten(visible(text[: longest + 1]), longest) or '""')
 
 
+def width_of(text: str) -> int:
+    """A Chinese character takes the room of two letters."""
+    return sum(2 if unicodedata.east_asian_width(char) in ("W", "F") else 1 for char in text)
+
+
 def badge(_: Gettext, risk: str) -> str:
     return f"{DOTS[risk]} " + {"low": _("LOW"), "medium": _("MEDIUM"), "high": _("HIGH")}[risk]
 

@@ -101,12 +101,14 @@ def _by_day(start: datetime, end: datetime, counts: Iterable[Count]) -> tuple[li
 def _legend(_: Gettext, pen: "ImageDraw", panel: Panel, totals: Counter[str]) -> None:
     x, y = float(MARGIN), panel.top - 22
     pen.text((x, y - 34), _(panel.title), INK, _font(27), "ls")
-    for result in [it for it in panel.results if totals[it]] or list(panel.results)[:1]:
-        words, colour = panel.results[result]
-        label = _(words).format(n=f"{totals[result]:,}")
-        pen.rectangle((x, y - 17, x + 16, y - 1), colour)
-        pen.text((x + 22, y), label, INK, _font(22), "ls")
-        x += 40 + pen.textlength(label, _font(22))
+    shown = [it for it in panel.results if totals[it]] or list(panel.results)[:1]
+    labels = {it: _(panel.results[it][0]).format(n=f"{totals[it]:,}") for it in shown}
+    room = WIDTH - 2 * MARGIN - 36 * len(labels)
+    font = _font(min(22, int(22 * room / pen.textlength("".join(labels.values()), _font(22)))))
+    for result, label in labels.items():
+        pen.rectangle((x, y - 17, x + 16, y - 1), panel.results[result][1])
+        pen.text((x + 22, y), label, INK, font, "ls")
+        x += 36 + pen.textlength(label, font)
 
 
 def _bars(pen: "ImageDraw", panel: Panel, bars: Sequence[Counter[str]], pitch: float) -> None:

@@ -46,7 +46,7 @@ class Facts:
 
     @property
     def quiet(self) -> bool:
-        return not (self.waiting or self.by_agent or self.failed.total or self.trouble)
+        return not (self.waiting or self.by_agent or self.notable or self.failed.total or self.trouble)
 
 
 def gather(tx: Transaction, readers: Readers, period: Period) -> Facts:
@@ -90,8 +90,11 @@ def _counts(tx: Transaction, readers: Readers, period: Period, *, asked_only: bo
     """Tallies are quick, but do not know where a request was routed."""
     if readers.sees_everything:
         return period.tallies(tx, readers.agents)
-    span = _span(readers, period)
-    return list(endings.counted(tx, span, lambda found: _visible(tx, readers, found), asked_only=asked_only))
+
+    def visible(found: Sequence[Request]) -> list[Request]:
+        return readers.requests(tx, [it for it in found if kind_of(it).is_tool_call])  # as the tallies count
+
+    return list(endings.counted(tx, _span(readers, period), visible, asked_only=asked_only))
 
 
 def _usual(tx: Transaction, readers: Readers, period: Period) -> float | None:

@@ -16,6 +16,7 @@ from bot.i18n import N_
 from bot.presentation.language import Gettext, retranslated
 from bot.presentation.overrides import Excerpt, describe, given_by
 from bot.presentation.text import DOTS, call_in_brief, display_name, duration, quoted, separated, tool_of
+from bot.requests.kinds import kind_of
 from storage.engine.transaction import Transaction
 from storage.models import Request
 from storage.reports.summaries import Found
@@ -97,10 +98,10 @@ class Wording:
         yield from self._section(
             "⚠️ " + _("Delivery trouble"), ((it, 1) for it in trouble), len(facts.trouble), most
         )
-        missed = self._entries([it for it in facts.notable if it.status == "expired"], lambda it: [])
-        yield from self._section(
-            "⌛ " + _("Missed, as nobody answered: {n}"), missed, facts.totals["expired"], most
-        )
+        missed = [it for it in facts.notable if it.status == "expired"]
+        total = facts.totals["expired"] + sum(not kind_of(it).is_tool_call for it in missed)  # and questions
+        title = "⌛ " + _("Missed, as nobody answered: {n}")
+        yield from self._section(title, self._entries(missed, lambda it: []), total, most)
         yield from self._found("💥 " + _("Calls that failed: {n}"), facts.failed, self._failure, most)
 
     def _decisions(self, most: int) -> Iterator[Line]:

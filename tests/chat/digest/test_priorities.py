@@ -6,6 +6,7 @@ from PIL import ImageFont
 from bot.chat.digest import chart, send_if_due
 from bot.presentation.language import translator
 from tests.chat.digest.steps import digests, go_to, queued, send, settle
+from tests.fakes.chat import eventually
 
 DAY = 86400
 
@@ -109,3 +110,13 @@ def test_the_bundled_font_draws_every_word_of_the_chart(language):
         for it in "".join(map(translator(language), words)).replace(" ", "")
         if bytes(font.getmask(it)) == missing
     ] == []
+
+
+async def test_a_question_that_nobody_answered_is_among_the_missed(nodgate, telegram, clock):
+    await nodgate.start()
+    await nodgate.call("POST", "/v1/questions", {"question": "Which one?", "text": True, "timeout": "1m"})
+    card = await telegram.card(telegram.users[0])
+    clock.advance(61)
+    await eventually(lambda: "Expired" in card.text)
+    text = (await send(nodgate, telegram)).text
+    assert "Missed, as nobody answered: 1" in text and "Which one?" in text
