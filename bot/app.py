@@ -26,6 +26,7 @@ from storage.vault.keys import MasterKeys
 
 OPERATOR = "operator"  # in the audit log, whoever runs a command on the home
 SERVER = "nodgate"  # in the audit log, for what nobody asked for
+SALT = kv.Text("salt")  # made with the home
 WEBHOOK_SECRET = "WEBHOOK_SECRET"
 OWN_SECRETS = (
     *(secret.name for platform in PLATFORMS.values() for secret in platform.secrets),
@@ -79,7 +80,7 @@ class App:
     def _initialise(self, tx: Transaction) -> bytes:
         self.vault.create(tx)
         if not _salt(tx):
-            kv.put(tx, "salt", text=secrets.token_hex(32))
+            SALT.put(tx, secrets.token_hex(32))
         return _salt(tx)
 
     def __enter__(self) -> Self:
@@ -102,5 +103,4 @@ def make_home(settings: Settings) -> None:
 
 
 def _salt(tx: Transaction) -> bytes:
-    mark = kv.get(tx, "salt")
-    return bytes.fromhex(mark.text) if mark else b""
+    return bytes.fromhex(SALT.get(tx) or "")

@@ -14,6 +14,7 @@ MIB = 1024 * 1024
 UNCOUNTED_BYTES = 16 * 1024  # a body this small is always taken, and always sent
 MAX_BYTES_EACH = 24 * MIB
 MAX_BYTES_IN_ALL = 64 * MIB
+SEND_BUFFER = 256 * 1024  # or the kernel takes a whole answer that nobody reads, uncounted
 
 HEADERS_TIMEOUT = 10  # for a new connection's first request
 STRANGER_TIMEOUT = 30  # for a request without a valid token, and the wait for the next
@@ -105,8 +106,9 @@ async def limit_callers(request: web.Request, handler: Handler) -> web.StreamRes
     request.app[STRANGERS].note_request(request.protocol)
     try:
         response = await handler(request)
-        if size_of(response) > UNCOUNTED_BYTES:
+        if isinstance(response, web.Response) and size_of(response) > UNCOUNTED_BYTES:
             await _send(request, response)
+            response.body = None  # an idle connection keeps its last response
         return response
     finally:
         request.app[BYTES_IN_FLIGHT].release(request)

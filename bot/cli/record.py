@@ -18,7 +18,7 @@ def used_database() -> Iterator["Database"]:
     """Never sets one up: with a mistyped home, an empty log would verify and be backed up."""
     from contextlib import closing
 
-    from storage import kv
+    from bot.app import SALT
     from storage.engine.database import Database
     from storage.maintenance.inspection import sqlite_file
     from storage.maintenance.snapshots import plain_failures
@@ -32,7 +32,7 @@ def used_database() -> Iterator["Database"]:
         if file and not file.exists():
             raise unused
         with closing(Database(url)) as db:
-            if not db.read_now(lambda tx: kv.get(tx, "salt")):
+            if not db.read_now(SALT.get):
                 raise unused
             yield db
 

@@ -12,6 +12,7 @@ from bot import exact_json
 from bot.access import tokens
 from bot.app import App
 from bot.config.model import Agent, Config
+from bot.durations import for_protocol
 from bot.errors import invalid
 from bot.policy import Evaluation
 from bot.requests.kinds import APPROVAL, FLOW_RUN, PLAN
@@ -83,7 +84,7 @@ def prepare(app: App, token: Token, content: bytes, key: str | None, kind: Appro
             (phrase, shorten(subject) if redacted.shows(subject) else "")
             for phrase, subject in assessment.reasons
         ),
-        timeout=None if submission.timeout else _duration(wait),
+        timeout=None if submission.timeout else for_protocol(wait),
         turn=redacted.name(context.turn_id),
         project=redacted.name(assessment.project),
         personal=redacted.personal,
@@ -167,10 +168,3 @@ def new_id(now: float) -> str:
 
 def _hash(*parts: str | None) -> str:
     return hashlib.sha256(exact_json.encode(parts)).hexdigest()[:32]
-
-
-def _duration(seconds: float) -> str:
-    whole = max(int(seconds), 1)
-    return next(
-        f"{whole // size}{unit}" for unit, size in (("h", 3600), ("m", 60), ("s", 1)) if whole % size == 0
-    )

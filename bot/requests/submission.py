@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar, get_args
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
 
+from bot.durations import seconds_in
 from bot.errors import invalid
 from bot.risk.model import Call, Category
 from storage.models import Choice
@@ -14,7 +15,6 @@ T = TypeVar("T")
 
 Name = Annotated[str, Meta(min_length=1, max_length=256)]
 Duration = Annotated[str, Meta(pattern=r"^[1-9][0-9]{0,17}[smh]\Z")]
-SECONDS = {"s": 1, "m": 60, "h": 3600}
 
 MAX_CHOICES = 8
 APPROVING = {"approve", "approved", "accept", "accepted", "allow", "allowed", "confirm", "confirmed", "yes"}
@@ -59,8 +59,8 @@ class Submission(Struct, forbid_unknown_fields=True):
     context: Context | None = None
 
     @property
-    def seconds(self) -> int | None:
-        return int(self.timeout[:-1]) * SECONDS[self.timeout[-1]] if self.timeout else None
+    def seconds(self) -> float | None:
+        return seconds_in(self.timeout) if self.timeout else None
 
 
 HINTS = {

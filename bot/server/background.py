@@ -11,8 +11,7 @@ from bot.chat import digest
 from bot.requests import heartbeat, indexing, timers
 from bot.server.clock_steps import ClockSteps
 from bot.server.config_file import ConfigFile
-from storage import heartbeats, kv, requests
-from storage.engine.database import OUTSIDE_CHANGES
+from storage import heartbeats, requests
 from storage.engine.transaction import Signal
 from storage.errors import Unavailable
 
@@ -60,9 +59,7 @@ class BackgroundWork:
 
     async def _glance(self) -> None:
         app, db = self._app, self._app.db
-        changes, timer = await db.read_on_loop(
-            lambda tx: (kv.number(tx, OUTSIDE_CHANGES), requests.next_timer(tx))
-        )
+        changes, timer = await db.read_on_loop(lambda tx: (db.outside_changes(tx), requests.next_timer(tx)))
         if changes != self._outside_changes:
             self._outside_changes = changes
             db.signals.publish_all()

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import socket
 import ssl
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
@@ -130,6 +131,8 @@ class Server:
             raise CannotServe(
                 f"Cannot listen on {settings.listen}: {error.strerror}. Set NODGATE_LISTEN to another."
             ) from None
+        for each in listener.sockets:
+            each.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, http_limits.SEND_BUFFER)
         port = listener.sockets[0].getsockname()[1]  # port 0 means any
         bound = f"{settings.listen.rpartition(':')[0]}:{port}"
         self.app.settings = settings.model_copy(update={"listen": bound})

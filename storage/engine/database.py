@@ -71,7 +71,6 @@ class Database:
         unit: Unit[T | Exception],
         *,
         marks: Sequence[str] = (),
-        request: str | int | None = None,
         bulk: bool = False,
     ) -> T:
         """Commits a unit. If it raises, its work is undone; if it returns an error, that is raised after.
@@ -111,6 +110,10 @@ class Database:
             return await self.read(unit)
         with self._transaction("peek") as tx:
             return unit(tx)
+
+    def outside_changes(self, tx: Transaction) -> float:
+        """Grows whenever a command changes a SQLite database in a way that its server should look at."""
+        return kv.number(tx, OUTSIDE_CHANGES)
 
     def read_now(self, unit: Unit[T]) -> T:
         with suppress(ConnectionClosed), self._transaction() as tx:
