@@ -23,6 +23,7 @@ def answer(_: Gettext, app: App, result: VoteResult | ClientError) -> Toast:
         "self_approval": _("Someone else must approve your own request."),
         "not_given_before": _("Only someone who has given this grant before can make it last."),
         "not_offered": _("This request can only be approved by itself."),
+        "not_shown": _("The whole call could not be sent here. Read and approve it in the inbox."),
         "unknown_choice": _("Pick one of the choices on the card."),
     }
     return Toast(refusals[result.code], refused=True) if result.code in refusals else stale(_)

@@ -10,6 +10,7 @@ async def statuses(nodgate, *asked):
 
 
 @pytest.mark.on_both_databases
+@pytest.mark.all_capabilities
 async def test_a_number_decides_that_request_alone(nodgate, chat, talk):
     await nodgate.start()
     asked = [await nodgate.ask(f"npm install p{n}") for n in range(4)]
@@ -57,6 +58,7 @@ async def test_a_number_whose_card_is_not_here_shows_the_call_first(nodgate, cha
     assert "Approved by Ben" in confirmation.text and not confirmation.buttons
 
 
+@pytest.mark.all_capabilities
 async def test_a_card_that_was_never_delivered_does_not_count_as_shown(nodgate, chat, talk):
     await nodgate.start()
     chat.fail("forbidden")
@@ -66,6 +68,7 @@ async def test_a_card_that_was_never_delivered_does_not_count_as_shown(nodgate, 
 
 
 @pytest.mark.on_both_databases
+@pytest.mark.all_capabilities
 async def test_the_confirming_tap_is_bound_to_the_calls_that_it_showed(nodgate, chat, talk):
     await nodgate.start()
     shown = [await nodgate.ask(it) for it in ("npm install", "rm -rf /srv/data", "make build")]
@@ -145,7 +148,7 @@ async def test_every_argument_is_in_the_chat_before_the_confirming_button(nodgat
 async def test_the_tap_waits_for_a_long_calls_card(nodgate, chat, talk):
     await nodgate.start({"channels": []})
     asked, ana = await nodgate.ask(LONG), talk("ana")
-    chat.fail("forbidden")
+    chat.fail("forbidden", times=2)  # its file, and the card without it
     confirmation = await ana.shown("/approve all")
 
     assert "has not arrived yet" in await ana.told(confirmation, "Approve #1")
@@ -185,6 +188,7 @@ async def test_each_tapper_casts_their_own_vote(nodgate, chat, talk):
     assert await statuses(nodgate, *asked) == ["approved"] * 2
 
 
+@pytest.mark.all_capabilities
 async def test_a_confirmation_outlives_a_restart_and_works_only_in_its_chat(nodgate, chat, talk):
     await nodgate.start()
     asked, ana, ben = await nodgate.ask(), talk("ana"), talk("ben")
