@@ -17,13 +17,15 @@ from storage import messages, requests
 from storage.engine.transaction import Transaction
 from storage.models import Message, Priority, Request
 
+NEVER_REPOSTED = ("card", "outcome", "notification", "backlog")
+
 
 def instead_of_edit(tx: Transaction, key: str) -> None:
     """Settles the edit that a message is due for."""
     message = messages.get(tx, key)
     if message is None or message.due_at is None or message.message_id is None:
         return
-    if message.kind not in ("card", "outcome", "backlog"):  # the answer to a command, which a tap has changed
+    if message.kind not in NEVER_REPOSTED:  # the answer to a command, which a tap has changed
         messages.change(tx, message, leased=False, message_id=None)
         return
     messages.change(tx, message, leased=False, due_at=None)

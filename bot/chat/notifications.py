@@ -34,7 +34,7 @@ def compose(tx: Transaction, app: App, message: Message, _: Gettext) -> Post:
     listening = notification and notifications.status(notification, tx.now) == "listening"
     buttons = ((button(message, "reply", "💬 " + _("Reply")),),) if listening else ()
     last: list[Block] = []
-    if listening:
+    if listening and PLATFORMS[message.platform].capabilities.replies:
         last = [line(Words(_("A reply to this message becomes its next instruction."), "italic"))]
     elif notification and (reply := notification.reply):
         told = " · " + _("the agent was told") if notification.collected else ""
@@ -81,20 +81,26 @@ def expected(tx: Transaction, bot: Bot, message: IncomingMessage) -> Message | N
     return messages.get(tx, key) if key else None
 
 
+def stop_expecting(tx: Transaction, bot: Bot, place: Place, user: str) -> None:
+    stored.expect_reply(tx, _writer(bot, place, user), "", tx.now)
+
+
 async def replied(bot: Bot, message: IncomingMessage, to: Message) -> Toast | None:
     if (sender := message.sender) is None:
         return None
-    app, actor = bot.app, Actor(bot.person(sender), bot.platform.name)
+    app, _, actor = bot.app, bot.language(message.place), Actor(bot.person(sender), bot.platform.name)
     await _check_groups(app, to)
 
     def unit(tx: Transaction) -> Toast | None:
         if not bot.is_new(tx, message):
             return None
-        stored.expect_reply(tx, _writer(bot, message.place, sender.id), "", tx.now)
+        stop_expecting(tx, bot, message.place, sender.id)
         refusal = _instruct(tx, bot, actor, to, message.text)
         if not (is_own_approver(app, to.scope, actor.name) or message.answerable):
             return None  # a stranger must not make us post in a group
-        return bot.say(tx, message, refusal) if refusal else None
+        if not refusal and bot.platform.capabilities.edits:
+            return None  # the notification itself will show it
+        return bot.say(tx, message, refusal or _("Sent to the agent."))
 
     return await app.db.write(unit)
 

@@ -4,11 +4,13 @@ from adapters.events import Form, Place, Tap, Toast
 from bot.access.actors import Actor, NotAllowed
 from bot.access.permissions import can_decide
 from bot.app import App
+from bot.chat import notifications
 from bot.chat.bot import Bot
 from bot.chat.commands.audience import Audience
 from bot.presentation.actions import OFFERS, response_for
 from bot.presentation.toasts import answer, stale
 from bot.requests import limits, outbox
+from bot.requests.kinds import QUESTION
 from bot.requests.undo import undo
 from bot.requests.voting import Response, check_groups, vote
 from storage import audit, messages, requests
@@ -35,7 +37,7 @@ async def tapped(bot: Bot, tap: Tap, card: Message, action: str) -> Toast:
             if request.status != "pending":  # it still has buttons, so an edit of ours may have been lost
                 outbox.refresh_cards(tx, request, card.key)
             if action == "reason" and tap.text is None and _is_open(app, request):
-                return _ask_why(tx, bot, tap, request)
+                return _ask_for_text(tx, bot, tap, request)
         response = Response(Actor(person, bot.platform.name), "", tap.text, chat=card.chat, tapped=card.key)
         return answer(_, app, vote(tx, app, request, response_for(request, action, response)))
 
@@ -58,20 +60,24 @@ def _is_open(app: App, request: Request) -> bool:
     return request.status == "pending" and app.clock.now() < request.deadline_at
 
 
-def _ask_why(tx: Transaction, bot: Bot, tap: Tap, request: Request) -> Toast:
-    _ = bot.language(tap.place)
+def _ask_for_text(tx: Transaction, bot: Bot, tap: Tap, request: Request) -> Toast:
+    """The reason for a denial, or the answer to a question."""
+    _, is_question = bot.language(tap.place), request.kind == QUESTION.name
     if bot.platform.capabilities.forms:
-        title = _("Deny #{number}").format(number=request.number)
-        return Toast("", form=Form(title, _("Your reason, which the agent will read"), _("Deny"), tap.data))
+        if is_question:
+            title, label, submit = _("Answer #{number}"), _("Your answer"), _("Send")
+        else:
+            title, label, submit = _("Deny #{number}"), _("Your reason, which the agent will read"), _("Deny")
+        return Toast("", form=Form(title.format(number=request.number), label, submit, tap.data))
     privately = tap.kind == "broadcast"
-    to = bot.address(Place(tap.sender.id) if privately else tap.place)
+    place = Place(tap.sender.id) if privately else tap.place
+    notifications.stop_expecting(tx, bot, place, tap.sender.id)  # or their text would go to that agent
     asked = [
         it for it in messages.of_request(tx, request.number) if it.kind == "prompt" and it.due_at is not None
     ]
     if not any(it.data["user"] == tap.sender.id for it in asked):
-        outbox.post(
-            tx, to, "prompt", Priority.REPLY, request, user=tap.sender.id, person=bot.person(tap.sender)
-        )
-    return Toast(
-        _("Reply in our private chat.") if privately else _("Reply with your reason."), refused=privately
-    )
+        data = {"user": tap.sender.id, "person": bot.person(tap.sender), "question": is_question}
+        outbox.post(tx, bot.address(place), "prompt", Priority.REPLY, request, **data)
+    if privately:
+        return Toast(_("Reply in our private chat."), refused=True)
+    return Toast(_("Reply with your answer.") if is_question else _("Reply with your reason."))

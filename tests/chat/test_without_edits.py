@@ -172,3 +172,48 @@ async def test_a_reason_is_the_next_message_of_whoever_was_asked_last(nodgate, c
 
     assert (await nodgate.ended(second))["decision"]["note"] == "Not today"
     assert await nodgate.status(first) == "pending"
+
+
+async def test_picks_show_on_the_pickers_copy_and_the_answer_is_posted(nodgate, chat):
+    ana = chat.users[0]
+    await nodgate.start()
+    body = {"question": "Where?", "choices": [f"Region {n}" for n in range(1, 9)], "multiple": True}
+    asked = await nodgate.call("POST", "/v1/questions", body)
+    await settled(nodgate)
+    card = await chat.card(ana)
+    for words in ("Region 8", "Region 1", "Send"):
+        await chat.tap(ana, card, words)
+    assert chat.whispers[-1][1].endswith("☑☐☐☐☐☐☐☑")
+    assert (await nodgate.call("GET", f"/v1/questions/{asked['id']}"))["answer"] == ["Region 1", "Region 8"]
+    await chat.post(ana, "Answered by Ana: Region 1, Region 8")
+
+
+@pytest.mark.parametrize("text", ["Aurora", "no"])
+async def test_a_typed_answer_is_the_next_message(nodgate, chat, text):
+    ana = chat.users[0]
+    await nodgate.start()
+    asked = await nodgate.call("POST", "/v1/questions", {"question": "What is it called?"})
+    await chat.give_reason(ana, await chat.card(ana), text, "Type an answer")
+    assert (await nodgate.call("GET", f"/v1/questions/{asked['id']}?wait=20s"))["answer"] == text
+    assert "Your next message to me will be your answer" in chat.posts[1].text
+
+
+async def test_text_goes_where_the_last_button_asked_and_a_notification_is_posted_once(nodgate, chat):
+    ana = chat.users[0]
+    await nodgate.start()
+    sent = await nodgate.call("POST", "/v1/notifications", {"text": "Tests pass.", "listen": "30m"})
+    notification = await chat.card(ana, "Tests pass.")
+    asked = await nodgate.ask("make")
+    await chat.tap(ana, notification, "Reply")
+    await chat.give_reason(ana, await chat.card(ana, "make"), "Not today")
+    assert (await nodgate.ended(asked))["decision"]["note"] == "Not today"
+
+    await chat.tap(ana, notification, "Reply")
+    await chat.say(ana, ana, "Now push it")
+
+    assert (await nodgate.call("GET", f"/v1/notifications/{sent['id']}?wait=20s"))["reply"][
+        "text"
+    ] == "Now push it"
+    await chat.post(ana, "Sent to the agent.")
+    await settled(nodgate)
+    assert chat.posts_in(ana, "Tests pass.") == [notification]

@@ -108,3 +108,18 @@ async def test_a_card_still_decides_after_a_kill_and_its_outcome_is_shown(nodgat
     await nodgate.restart()
     assert (await nodgate.ended(asked))["status"] == "approved"
     await eventually(lambda: not card.buttons and "Approved by Ana" in card.text)
+
+
+@both
+async def test_a_question_is_answered_by_a_tap_or_in_words(nodgate, chat):
+    ana, group = chat.users[0], chat.groups[0]
+    await nodgate.start({"channels": [f"{chat.name}-group"]})
+    body = {"choices": ["Europe", "Asia"], "text": True}
+    tapped, typed_in = [await nodgate.call("POST", "/v1/questions", body | {"question": it}) for it in "AB"]
+    first, second = [await chat.card(group, f"#{number}\n") for number in (1, 2)]
+    await chat.tap(ana, first, "Asia")
+    await chat.post(group, "Answered by Ana: Asia")
+    await chat.give_reason(ana, second, "火星", "Type an answer")
+    answers = [await nodgate.call("GET", f"/v1/questions/{it['id']}?wait=20s") for it in (tapped, typed_in)]
+    assert [it["answer"] for it in answers] == ["Asia", "火星"]
+    assert "mention me" in (await chat.post(group, "your answer to #2")).text
