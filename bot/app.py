@@ -8,7 +8,7 @@ from typing import Self
 
 from adapters import PLATFORMS
 from bot.clock import Clock
-from bot.config.load import load_config
+from bot.config.load import load_home_config
 from bot.config.model import Config
 from bot.config.settings import Settings
 from bot.config.starter import starter_for_this_machine
@@ -45,7 +45,7 @@ class App:
         make_home(settings)
         self.settings = settings
         self.clock = clock or Clock()
-        self.config = config or load_config(settings.config)
+        self.config = config or load_home_config(settings)
         self.db = Database(settings.database_url, self.clock.now)
         self.membership = GroupMembership(self.clock)
         self.large_calls = LargeCalls()

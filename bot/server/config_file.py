@@ -63,9 +63,12 @@ class ConfigFile:
     async def adopt(self, config: Config) -> None:
         app = self._app
         await app.db.write(lambda tx: app.keep_revision(tx, config, OPERATOR))
-        if config.programs_revision != app.config.programs_revision:
-            details = {"revision": config.revision, "programs": config.programs_revision}
-            await app.db.write(lambda tx: audit.record(tx, "config.loaded", OPERATOR, **details))
+        if (programs := config.programs_revision) != app.config.programs_revision:
+            await app.db.write(
+                lambda tx: audit.record(
+                    tx, "config.loaded", OPERATOR, revision=config.revision, programs=programs
+                )
+            )
         app.config = await app.db.read(lambda tx: moves.applied(tx, config))
         await config_reload.follow_config(app)
         app.db.signals.publish(Signal("config"))

@@ -110,10 +110,10 @@ def env(command: Command) -> None:
 
 def command_(command: Command) -> None:
     options = command.options(stop=0)
-    check_own_flags(command, options.operands)
-    if options.exactly("-v", "-V"):
+    if options.exactly("-v", "-V"):  # it prints names only
         command.output = NAMES
     else:
+        check_own_flags(command, options.operands)
         command.run(options.operands)
 
 
