@@ -35,14 +35,21 @@ class Browser(NamedTuple):
     attempt: str | None  # random, and the same for every press of one page's button
 
 
+class _Press(NamedTuple):
+    session: str  # the hash of the one that it was given
+    until: float  # when pressing again stops working
+
+
 async def start_session(app: App, link_token: str, browser: Browser) -> str:
     """Spends a link, and gives the session's token. It takes the place of the browser's earlier session."""
-    retry = f"sign-in:{_hash(f'{link_token} {browser.attempt}')}"
+    retry = kv.Value(f"sign-in:{_hash(f'{link_token} {browser.attempt}')}", _Press)
 
     def unit(tx: Transaction) -> str:
         # A second press makes a browser drop the answer to the first, and with it that session's cookie.
-        first_press = kv.get(tx, retry)
-        spent = stored_tokens.with_hash(tx, first_press.text) if first_press else tokens.find(tx, link_token)
+        first_press = retry.get(tx)
+        spent = (
+            stored_tokens.with_hash(tx, first_press.session) if first_press else tokens.find(tx, link_token)
+        )
         if spent is None or not (first_press or spent.kind == "login"):
             raise _no_link()
         tokens.check_holder(app, spent)
@@ -53,24 +60,23 @@ async def start_session(app: App, link_token: str, browser: Browser) -> str:
         text = tokens.issue(tx, "session", spent.subject, spent.subject, lasts=SESSION_TTL)
         if session := tokens.find(tx, text):
             if browser.key:
-                kv.put(tx, f"browser:{session.id}", text=_hash(browser.key), until=session.expires_at)
+                _browser_of(session).put(tx, _hash(browser.key), until=session.expires_at)
             if browser.attempt:
-                until = first_press.expires_at if first_press else tx.now + RETRY_TIME
-                kv.put(tx, retry, text=session.hash, until=until)
+                until = first_press.until if first_press else tx.now + RETRY_TIME
+                retry.put(tx, _Press(session.hash, until), until)
         return text
 
     # First without the write lock, which a stranger's guesses must not hold.
-    if not await app.db.read_on_loop(lambda tx: kv.get(tx, retry)):
+    if not await app.db.read_on_loop(retry.get):
         await tokens.authenticate(app, link_token, "login")
     return await app.db.write(unit)
 
 
 def end_sessions(tx: Transaction, session: Token, actor: str) -> None:
     """Ends this one, and any other that was bound to the same browser."""
-    bound = kv.get(tx, f"browser:{session.id}")
+    bound = _browser_of(session).get(tx)
     for other in stored_tokens.live(tx, ["session"]):
-        key = kv.get(tx, f"browser:{other.id}")
-        if other.id == session.id or (bound and key and key.text == bound.text):
+        if other.id == session.id or (bound and _browser_of(other).get(tx) == bound):
             tokens.revoke(tx, other, actor)
 
 
@@ -80,8 +86,12 @@ async def is_own_browser(app: App, session: Token, browser_key: str) -> bool:
     A cookie goes to every port of its host, so also to a development server that an agent has started.
     The key is in storage that only our own port can read, and without it a session can change nothing.
     """
-    bound = await app.db.read_on_loop(lambda tx: kv.get(tx, f"browser:{session.id}"))
-    return bound is None or bound.text == _hash(browser_key)
+    bound = await app.db.read_on_loop(_browser_of(session).get)
+    return bound is None or bound == _hash(browser_key)
+
+
+def _browser_of(session: Token) -> kv.Text:
+    return kv.Text(f"browser:{session.id}")
 
 
 def _no_link() -> ClientError:

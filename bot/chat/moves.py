@@ -16,7 +16,7 @@ def record(tx: Transaction, bot: Bot, chat: str, to: str) -> None:
     messages.move_chat(tx, messages.ChatQueue(platform.name, bot.scopes, chat), to)
     if any((it.platform, it.chat) == (platform.name, chat) for it in app.config.channels.values()):
         log.warning("The %s chat %s has become %s. Change it in the config.", platform.title, chat, to)
-        kv.put(tx, _key(platform.name, chat), text=to)
+        kv.Text(_key(platform.name, chat)).put(tx, to)
         app.config = applied(tx, app.config)
 
 
@@ -24,8 +24,8 @@ def applied(tx: Transaction, config: Config) -> Config:
     """The config with each channel at its chat's current id."""
 
     def current(channel: Channel) -> Channel:
-        moved = kv.get(tx, _key(channel.platform, channel.chat))
-        return replace(channel, chat=moved.text) if moved else channel
+        moved = kv.Text(_key(channel.platform, channel.chat)).get(tx)
+        return replace(channel, chat=moved) if moved else channel
 
     channels = {name: current(channel) for name, channel in config.channels.items()}
     return config if channels == config.channels else replace(config, channels=channels)
