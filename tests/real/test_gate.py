@@ -6,6 +6,7 @@ import pytest
 
 from tests.fakes.chat import eventually
 from tests.harness import NODGATE
+from tests.real.model import LAST_WORDS
 from tests.real.runtimes import PATIENCE, RUNTIMES
 
 in_every_runtime = pytest.mark.parametrize("runtime", RUNTIMES, indirect=True)
@@ -51,6 +52,7 @@ async def test_a_routine_call_runs_an_approved_one_too_and_a_denials_reason_reac
     assert "Fix the login form" in approved.text
     if runtime.name != "codex":
         await eventually(lambda: "the call succeeded" in approved.text and "the call failed" in failing.text)
+    await telegram.post(ana, LAST_WORDS)
     assert "last heard from at" in await runtime.nodgate("hook", "status")
 
 

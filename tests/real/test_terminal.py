@@ -130,11 +130,38 @@ async def test_codex_relays_its_prompt_and_takes_a_reply_once_it_trusts_the_hook
 
 
 @pytest.mark.parametrize("runtime", ["opencode"], indirect=True)
-async def test_opencode_takes_a_reply(runtime, install, telegram):
+async def test_opencodes_prompts_and_questions_are_answered_at_either_place_and_a_reply_carries_it_on(
+    runtime, install, nodgate, telegram
+):
     ana = telegram.users[0]
-    await install(rules=[{"tool": "bash", "ask": "always"}])
-    runtime.model.script = [runtime.shell("touch approved")]
+    await install(desk="2s")
+    runtime.env["OPENCODE_PERMISSION"] = '{"bash": "ask"}'
+    options = [{"label": it, "description": it} for it in ("SQLite", "Redis")]
+    question = {"question": "Which store?", "header": "Store", "options": options}
+    runtime.model.script = [runtime.shell(f"touch {it}") for it in ("at-the-desk", "approved", "denied")]
+    runtime.model.script.append(("question", {"questions": [question]}))
     runtime.open_terminal("--prompt", "Fix the login form")
+
+    at_the_desk = await post(telegram, "touch at-the-desk")
+    await runtime.shows("Allow once")
+    runtime.press("Enter")
+    await eventually(lambda: "Answered at the terminal" in at_the_desk.text, PATIENCE)
+    await telegram.tap(ana, await post(telegram, "touch approved"), "Approve")
+    await telegram.give_reason(ana, await post(telegram, "touch denied"), "Use the lockfile")
+    await telegram.tap(ana, await post(telegram, "Which store?"), "Redis")
+    await telegram.say(ana, ana, "Now open a pull request", reply_to=await post(telegram, LAST_WORDS))
+    await eventually(lambda: "Now open a pull request" in runtime.model.heard, PATIENCE)
+    assert sorted(it.name for it in runtime.project.glob("[!.]*")) == ["approved", "at-the-desk"]
+    assert "Use the lockfile" in runtime.model.heard
+    assert r"\"Which store?\"=\"Redis\"" in runtime.model.heard
+
+
+@pytest.mark.parametrize("runtime", ["gemini"], indirect=True)
+async def test_a_reply_carries_gemini_on(runtime, install, telegram):
+    ana = telegram.users[0]
+    await install(rules=[{"tool": "run_shell_command", "ask": "always"}])
+    runtime.model.script = [runtime.shell("touch approved")]
+    runtime.open_terminal("--yolo", "--prompt-interactive", "Fix the login form")
     await telegram.tap(ana, await post(telegram, "touch approved"), "Approve")
     await telegram.say(ana, ana, "Now open a pull request", reply_to=await post(telegram, LAST_WORDS))
     await eventually(lambda: "Now open a pull request" in runtime.model.heard, PATIENCE)

@@ -50,7 +50,7 @@ def before(hook: Invocation, event: Event, call: Json) -> Json:
 
 def at_prompt(hook: Invocation, event: Event, call: Json) -> Json:
     """The runtime is asking at its terminal, or would refuse for want of one. Carry that to the approvers."""
-    shows_prompt = hook.has_terminal and hook.runtime.has_desk
+    shows_prompt = hook.has_terminal and hook.runtime.waits_in_background
     try:
         approval = receipts.take(hook.client, call, TIMEOUT / 2)
         if approval:

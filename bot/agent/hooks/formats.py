@@ -47,7 +47,7 @@ class Runtime:
     longest_timeout = 24 * 3600
     # Whether the user's own ask rules still make it prompt after our `allow`.
     keeps_ask_rules = True
-    waits_in_background = False  # whether its terminal is free while the hook waits for a reply
+    waits_in_background = False  # whether its terminal can be used while the hook waits for a person
 
     folder: str  # where it keeps its settings, under the user's home
     folder_variable = ""  # names that folder
@@ -60,11 +60,6 @@ class Runtime:
     def relays_prompts(self) -> bool:
         return any(event.is_prompt for event in self.events.values())
 
-    @property
-    def has_desk(self) -> bool:
-        """Whether its terminal can prompt while a hook waits, so that either may answer first."""
-        return any(event.ask for event in self.events.values())
-
     def settings_folder(self) -> str:
         if named := os.environ.get(self.folder_variable):
             return os.path.abspath(os.path.expanduser(named))
@@ -76,7 +71,7 @@ class Runtime:
         return first_text(payload, "project workspace_roots[]")
 
     def has_terminal(self, payload: Json) -> bool:
-        """Whether it is certain that the runtime can put a prompt before a person."""
+        """Whether a person may be at its terminal. With an event that can `ask`, this must be certain."""
         return False
 
     def is_prompting(self) -> bool | None:
@@ -100,6 +95,14 @@ def first_text(payload: Json, paths: str) -> str:
         if isinstance(value, str) and value:
             return value
     return ""
+
+
+def _runs_in_terminal() -> bool:
+    try:
+        os.close(os.open("/dev/tty", os.O_RDONLY))
+    except OSError:
+        return False
+    return True
 
 
 def _specific(event: str, **output: object) -> Json:
@@ -212,6 +215,9 @@ class Gemini(Runtime):
     guarded = ("trustedFolders.json", "extensions", "policies")
     project_settings = ".gemini/settings.json"
 
+    def has_terminal(self, payload: Json) -> bool:
+        return _runs_in_terminal()
+
     def succeeded(self, payload: Json) -> bool:
         exited_badly = "\nExit Code: " in str(dig(payload, "tool_response", "llmContent"))
         is_command = payload.get("tool_name") == "run_shell_command"
@@ -255,6 +261,9 @@ class Hermes(Runtime):
     folder, folder_variable, settings = ".hermes", "HERMES_HOME", "config.yaml"
     guarded = ("shell-hooks-allowlist.json", ".env", "plugins")
 
+    def has_terminal(self, payload: Json) -> bool:
+        return _runs_in_terminal()
+
     def succeeded(self, payload: Json) -> bool:
         exited_badly = re.search(r'"exit_code": -?[1-9]', first_text(payload, "extra.result"))
         return dig(payload, "extra", "status") == "ok" and not exited_badly
@@ -273,7 +282,15 @@ class OpenClaw(Runtime):
 
 class OpenCode(Runtime):
     name, title = "opencode", "OpenCode"
-    events = {"tool.execute.before": Event(deny=_denial)}
+    events = {
+        "tool.execute.before": Event(deny=_denial),
+        "permission.asked": Event(
+            deny=_denial,
+            allow=lambda payload: {"decision": "allow", "answers": dig(payload, "tool_input", "answers")},
+            is_prompt=True,
+        ),
+    }
+    question_tool = "question"
     notices = {"chat.message": TURN_STARTED, "tool.execute.after": CALL_ENDED, "session.idle": TURN_ENDED}
     fields = {**CLAUDE_FIELDS, "turn_id": "turn_id"}
     waits_in_background = True

@@ -1,4 +1,4 @@
-"""Carries Claude Code's questions to the chats, while the terminal shows them too."""
+"""Carries a coding agent's questions to the chats, while the terminal shows them too."""
 
 import time
 
@@ -66,7 +66,7 @@ def _body(hook: Invocation, question: Json, context: Json) -> Json:
     return {
         "question": question["question"],
         "choices": choices,
-        "multiple": bool(choices and question.get("multiSelect")),
+        "multiple": bool(choices and (question.get("multiSelect") or question.get("multiple"))),
         "text": True,  # the terminal always offers "Other"
         "timeout": f"{hook.seconds_left}s",
         # The id lets a second hook on the same call share this card.

@@ -50,7 +50,8 @@ class Status:
         except (SettingsError, Refused) as error:
             return f"For now it would deny every call. {error}"
         except Unreachable:
-            has_desk = self.runtime.has_desk and state.read_json(state.desk_file(client.url, client.token))
+            can_ask = any(event.ask for event in self.runtime.events.values())
+            has_desk = can_ask and state.read_json(state.desk_file(client.url, client.token))
             result = "the terminal asks about every call" if has_desk else "it would deny every call"
             return f"No server answers at {client.url}, so for now {result}. Run `nodgate service install`."
         return ""

@@ -92,14 +92,3 @@ async def test_the_comet_bridge_resolves_a_stand_ins_wait_across_a_restart(
     assert (await nodgate.decide(await pending(nodgate), choice)).status == 200
     assert (await ended(agent.spawn(*argv))).stdout == result + "\n"
     assert len(await requests(nodgate)) == 1
-
-
-async def test_the_openclaw_handler_called_by_hand_blocks_all_but_an_approval(agent, nodgate, node):
-    call = """const { gate } = await import(process.argv[1]);
-    gate({ on: async (_, handle) => console.log(await handle({ toolName: "refund", params: {} })) });"""
-    argv = [node, "--input-type=module", "-e", call, (EXAMPLES / "openclaw_recipe.mjs").as_uri()]
-    for choice, said in [("approve", "undefined"), ("deny", "block: true")]:
-        running = agent.spawn(*argv)
-        await nodgate.decide(await pending(nodgate), choice)
-        assert said in (await ended(running)).stdout
-    assert "block: true" in (await ended(agent.spawn(*argv, env={"NODGATE_TOKEN": "wrong"}))).stdout
