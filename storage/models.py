@@ -50,6 +50,7 @@ class Terms(Struct, frozen=True, omit_defaults=True):
     choices: tuple[Choice, ...] = ()
     multiple: bool = False  # a question takes several of its choices
     text: bool = False  # a question takes a typed answer
+    past_budget: bool = False  # so its rule loosens nothing for it
     supersedes: int | None = None
     checked: str = ""  # the latest revision of the config under which it has been judged
     # Whether a grant or "Approve all" may be offered for it.

@@ -166,6 +166,17 @@ tallies = Table(
     sqlite_with_rowid=False,
 )
 
+charges = Table(
+    "charges",
+    metadata,
+    Column("account", Text, primary_key=True),
+    Column("at", Double, primary_key=True),
+    Column("seq", BigInteger, primary_key=True, autoincrement=False),
+    required("before", Text),  # the account's running total, as text so that it stays exact
+    required("after", Text),
+    sqlite_with_rowid=False,
+)
+
 permits = Table(
     "permits",
     metadata,

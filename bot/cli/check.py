@@ -3,6 +3,7 @@ import os
 import re
 import shlex
 import sys
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -147,7 +148,7 @@ def agent_named(config: Config, name: str | None, path: Path) -> Agent:
 def _explain(call: Call, agent: Agent, cwd: str | None, masker: "Masker | None") -> Json:
     from bot.policy import AgentState, decide, evaluate
 
-    evaluation = evaluate(replace(call, context={"cwd": cwd, **call.context}), agent)
+    evaluation = evaluate(replace(call, context={"cwd": cwd, **call.context}), agent.at(time.time()))
     verdict = decide(evaluation, agent, AgentState())
     return {
         "risk": evaluation.assessment.risk.label,

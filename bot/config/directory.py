@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, get_args
+from zoneinfo import ZoneInfo
 
 from adapters import PLATFORMS
 from bot.config import values
@@ -20,6 +21,7 @@ class Directory:
     people: Mapping[str, Person]
     groups: Mapping[str, Group]
     channels: Mapping[str, Channel]
+    timezone: ZoneInfo
 
     def read_channels(self, entry: Entry) -> tuple[str, ...]:
         return values.names(entry, self.channels, "`channels`")
@@ -84,7 +86,7 @@ def read_directory(top: Mapping[str, Entry], locale: Mapping[str, Any]) -> Direc
     people = {name: _person(name, entry, taken) for name, entry in section("people")}
     groups = {name: _group(name, entry, people) for name, entry in section("groups")}
     channels = {name: _channel(name, entry, locale) for name, entry in section("channels")}
-    return Directory(people, groups, channels)
+    return Directory(people, groups, channels, locale["timezone"])
 
 
 def _id(entry: Entry, platform: str, kind: str) -> str:

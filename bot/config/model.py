@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, time, timedelta
 from decimal import Decimal
 from functools import cached_property
@@ -23,6 +23,8 @@ PLACEHOLDER = re.compile(r"\{([\w-]+)\}")  # in a look-up's path
 Quorum = Mapping[str, int]  # by risk; one person where a risk is left out
 
 MINUTE, HOUR, DAY = 60.0, 3600.0, 86400.0
+MINUTES_A_DAY, MINUTES_A_WEEK = 1440, 7 * 1440
+BUDGET_PERIODS = {"minute": MINUTE, "hour": HOUR, "day": DAY, "week": 7 * DAY, "month": 30 * DAY}
 UTC = ZoneInfo("UTC")
 
 
@@ -109,6 +111,33 @@ Condition = Bounds | tuple[str, ...]  # a range of numbers, or globs of which an
 
 
 @dataclass(frozen=True, slots=True)
+class Budget:
+    period: str  # one of BUDGET_PERIODS, counted back from each call
+    limit: Decimal
+    sum: str | None = None  # the argument that is added up; None counts calls
+    per: str | None = None  # the argument of which each value has a budget of its own
+
+    @property
+    def seconds(self) -> float:
+        return BUDGET_PERIODS[self.period]
+
+    def __str__(self) -> str:
+        parts = {self.period: f"{self.limit:f}", "sum": self.sum, "per": self.per}
+        return ", ".join(f"{key}: {value}" for key, value in parts.items() if value)
+
+
+@dataclass(frozen=True, slots=True)
+class Hours:
+    periods: tuple[tuple[int, int], ...]  # each one's start, from Monday 00:00, and its length, in minutes
+    zone: ZoneInfo
+
+    def __contains__(self, now: float) -> bool:
+        local = datetime.fromtimestamp(now, self.zone)
+        minute = local.weekday() * MINUTES_A_DAY + local.hour * 60 + local.minute
+        return any((minute - start) % MINUTES_A_WEEK < length for start, length in self.periods)
+
+
+@dataclass(frozen=True, slots=True)
 class Rule:
     tool: str = "*"
     server: str | None = None
@@ -122,6 +151,8 @@ class Rule:
     approvers: tuple[str, ...] = ()
     channels: tuple[str, ...] | None = None  # None: the agent's
     quorum: Quorum = field(default_factory=dict)  # laid over the agent's
+    budgets: tuple[Budget, ...] = ()
+    during: Hours | None = None
     line: int = 0
     text: str = field(default="", compare=False, repr=False)  # as it was written, on one line
     id: str = ""  # stays the same for as long as the rule matches the same calls
@@ -163,6 +194,12 @@ class Agent:
     limits: AgentLimits = field(default_factory=AgentLimits)
     rules: tuple[Rule, ...] = ()
     programs: Mapping[str, Program] = field(default_factory=dict, repr=False)  # from programs.yaml
+
+    def at(self, now: float) -> "Agent":
+        """With only the rules that are in force at that time. Calls are judged by this."""
+        if not any(rule.during for rule in self.rules):
+            return self
+        return replace(self, rules=tuple(it for it in self.rules if it.during is None or now in it.during))
 
     def rule_with_id(self, rule_id: str | None) -> Rule | None:
         return next((rule for rule in self.rules if rule.id == rule_id), None) if rule_id else None

@@ -7,8 +7,10 @@ from dataclasses import replace
 import msgspec
 
 from bot.config import values
+from bot.config.budgets import read_budgets
 from bot.config.directory import Directory, lay_over, read_quorum
 from bot.config.entry import Entry, Reader
+from bot.config.hours import read_hours
 from bot.config.model import Agent, Ask, Bounds, Condition, RiskName, Rule
 
 _BOUNDS: dict[str, Reader] = dict.fromkeys(("above", "below", "at_least", "at_most"), values.number)
@@ -29,12 +31,14 @@ def read_rule(entry: Entry, directory: Directory) -> Rule:
             "approvers": directory.read_approvers,
             "channels": directory.read_channels,
             "quorum": read_quorum,
+            "budget": read_budgets,
+            "during": lambda hours: read_hours(hours, directory.timezone),
         }
     )
     if "tool" not in found and "server" not in found:
         raise entry.error('this rule needs `tool` or `server`. For every tool, write tool: "*".')
-    lasts = found.pop("for", None)
-    rule = Rule(**found, lasts=lasts, line=entry.line, text=entry.one_line())
+    lasts, budgets = found.pop("for", None), found.pop("budget", ())
+    rule = Rule(**found, lasts=lasts, budgets=budgets, line=entry.line, text=entry.one_line())
     if problem := _contradiction(rule):
         raise entry.error(problem)
     return replace(rule, id=_id(rule))
@@ -42,7 +46,14 @@ def read_rule(entry: Entry, directory: Directory) -> Rule:
 
 def _id(rule: Rule) -> str:
     """Made from what the rule matches, so it outlives a move to another line or a change of approvers."""
-    matched = [rule.tool, rule.server, rule.when, bool(rule.approvers), rule.deny]
+    matched = [
+        rule.tool,
+        rule.server,
+        rule.when,
+        bool(rule.approvers),
+        rule.deny,
+        rule.during and rule.during.periods,
+    ]
     return hashlib.sha256(msgspec.json.encode(matched, order="sorted")).hexdigest()[:12]
 
 
@@ -95,6 +106,12 @@ def _contradiction(rule: Rule) -> str | None:
         return f"high risk always asks. Remove `risk: high`, or `ask: {rule.ask}`."
     if rule.lasts and (rule.approvers or rule.ask in ("always", "never")):
         return "`for` is how long a grant lasts, and this rule makes none. Use `ask: once`, or remove `for`."
+    if rule.budgets and (
+        rule.deny
+        or rule.approvers
+        or not (rule.ask == "never" or rule.risk in ("low", "medium") or rule.quorum)
+    ):
+        return "a `budget` limits what a rule lets through. Add `ask: never` or a lower `risk`, or remove it."
     if not (rule.deny or rule.ask or rule.risk or rule.message or rule.lasts or routes):
         return "this rule does nothing. Add `ask`, `deny: true`, `risk` or `approvers`, or remove it."
     return None

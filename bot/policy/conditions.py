@@ -69,6 +69,13 @@ class Subject:
         )
 
 
+def only_value(call: Call, key: str) -> Any:
+    """The one value under a key, or None. Another spelling of the key counts too: a tool may read it."""
+    others = (value for name, value in call.arguments.items() if name != key and fold(name) == fold(key))
+    found = [*islice(_look_up(call.arguments, key), 2), *others]
+    return found[0] if len(found) == 1 else None
+
+
 def _look_up(value: Any, key: str) -> Iterator[Any]:
     """The values under a key such as `to` or `payment.amount`, with None for each that is missing."""
     if isinstance(value, list):
@@ -108,12 +115,12 @@ def _all_named(value: Any, keys: Sequence[str], prefix: str = "") -> bool:
 
 def _possibly(condition: Condition, value: Any, workdir: WorkingDir, is_path: bool) -> bool:
     if isinstance(condition, Bounds):
-        return (number := _number(value)) is None or number in condition
+        return (number := as_number(value)) is None or number in condition
     if isinstance(value, str):
         return _equal(condition, FLAGS.get(fold(value), value)) or values.may_match(
             condition, value, workdir, is_path=is_path
         )
-    if not isinstance(value, bool) and _number(value) is None:
+    if not isinstance(value, bool) and as_number(value) is None:
         return True
     # A tool may take 1 for true.
     return _equal(condition, value) or _equal(condition, bool(value)) or _spelt(condition, value)
@@ -121,10 +128,10 @@ def _possibly(condition: Condition, value: Any, workdir: WorkingDir, is_path: bo
 
 def _surely(condition: Condition, value: Any, workdir: WorkingDir, is_path: bool) -> bool:
     if isinstance(condition, Bounds):
-        return (number := _number(value)) is not None and number in condition
+        return (number := as_number(value)) is not None and number in condition
     if isinstance(value, str):
         return any(values.matches_all(pattern, value, workdir, is_path=is_path) for pattern in condition)
-    if not isinstance(value, bool) and _number(value) is None:
+    if not isinstance(value, bool) and as_number(value) is None:
         return "*" in condition
     return _equal(condition, value) or _spelt(condition, value)
 
@@ -132,14 +139,16 @@ def _surely(condition: Condition, value: Any, workdir: WorkingDir, is_path: bool
 def _equal(patterns: tuple[str, ...], value: Any) -> bool:
     if isinstance(value, bool):
         return any(FLAGS.get(pattern.lower()) is value for pattern in patterns)
-    return (number := _number(value)) is not None and any(_number(pattern) == number for pattern in patterns)
+    return (number := as_number(value)) is not None and any(
+        as_number(pattern) == number for pattern in patterns
+    )
 
 
 def _spelt(patterns: tuple[str, ...], value: Any) -> bool:
-    return any(matches(pattern, str(_number(value) or value).lower()) for pattern in patterns)
+    return any(matches(pattern, str(as_number(value) or value).lower()) for pattern in patterns)
 
 
-def _number(value: Any) -> Decimal | None:
+def as_number(value: Any) -> Decimal | None:
     if isinstance(value, str):
         return Decimal(value) if _NUMBER.fullmatch(value) else None
     if isinstance(value, bool) or not isinstance(value, int | float | Decimal):

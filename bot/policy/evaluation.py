@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from bot.config.model import DAY, Agent, Flow, Rule
 from bot.i18n import N_
+from bot.policy.budgets import Charge, charges_of
 from bot.policy.grants import Needs, needed_scopes, needs_of, scope_of, wide_scope
 from bot.policy.matching import covers_whole, find_rule, may_pass_ceiling, mixes_approvers
 from bot.policy.profiles import held_for, switched_on
@@ -32,12 +33,36 @@ class Evaluation:
     grants_on_approve: bool = False
     person_needed_for: str | None = None  # the cause, if it goes to a person whatever its risk
     unroutable: str | None = None  # why its rule's approvers cannot be the ones to decide it
+    charges: tuple[Charge, ...] = ()  # what it takes from its rule's budgets
+    without_rule: "Evaluation | None" = None  # what holds instead if those do not fit
 
 
 def evaluate(call: Call, agent: Agent, flow: Flow | None = None) -> Evaluation:
     if flow:
         return _evaluate_run(call, agent, flow)
     assessment = assess(call, agent.workspace, agent.programs)
+    evaluation = _under_rules(call, agent, assessment)
+    if not (evaluation.rule and evaluation.rule.budgets):
+        return evaluation
+    others = tuple(it for it in agent.rules if not it.budgets)
+    without_rule = _under_rules(call, replace(agent, rules=others), assessment)
+    if without_rule.rule is None:
+        without_rule = replace(without_rule, channels=evaluation.channels, message=evaluation.message)
+    charges = charges_of(call, agent, evaluation.rule)
+    if isinstance(charges, Reason):
+        return past_budget(without_rule, charges)
+    return replace(evaluation, charges=charges, without_rule=without_rule)
+
+
+def past_budget(without_rule: Evaluation, reason: Reason) -> Evaluation:
+    """A call that does not fit its budget goes to a person, whatever else would have let it run."""
+    assessment = replace(without_rule.assessment, reasons=(reason, *without_rule.assessment.reasons))
+    return replace(
+        without_rule, assessment=assessment, person_needed_for="budget", scopes=(), wide=None, needs=()
+    )
+
+
+def _under_rules(call: Call, agent: Agent, assessment: Assessment) -> Evaluation:
     found = find_rule(call, assessment, agent)
     rule = found or _NO_RULE
     unroutable = _unroutable(rule, call, assessment, agent)

@@ -41,10 +41,14 @@ def effective(agent: Agent, server: str | None, tool: str) -> tuple[str, str]:
 
 def effect_on(agent: Agent, server: str | None, tool: str, now: AgentState) -> Effect:
     conditional = [
-        rule for rule in agent.rules if rule.when and may_name(rule.server, rule.tool, server, tool)
+        rule
+        for rule in agent.rules
+        if _is_conditional(rule) and may_name(rule.server, rule.tool, server, tool)
     ]
     plain = replace(
-        agent, workspace="/srv/project", rules=tuple(rule for rule in agent.rules if not rule.when)
+        agent,
+        workspace="/srv/project",
+        rules=tuple(rule for rule in agent.rules if not _is_conditional(rule)),
     )
     known = built_in(Call(tool, {}, server))
     if known and known.job in _GRADED:
@@ -60,6 +64,10 @@ def effect_on(agent: Agent, server: str | None, tool: str, now: AgentState) -> E
         arguments = {known.subject[0]: sample} if known and known.subject else {}
         effect = _effect(plain, Call(tool, arguments, server), now)
     return effect if effect.state == "denied" else effect._replace(exceptions=tuple(conditional))
+
+
+def _is_conditional(rule: Rule) -> bool:
+    return bool(rule.when or rule.during or rule.budgets)
 
 
 def _effect(agent: Agent, call: Call, now: AgentState) -> Effect:

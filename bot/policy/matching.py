@@ -116,6 +116,7 @@ def _without_loosening(rule: Rule, risk: Risk, agent: Agent) -> Rule:
         ask=None if rule.ask == "never" else rule.ask,
         risk=None if rule.risk and Risk.named(rule.risk) < risk else rule.risk,
         quorum=quorum,
+        budgets=(),
     )
 
 

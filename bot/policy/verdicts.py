@@ -15,6 +15,7 @@ Mode = Literal["auto", "manual", "plan", "execute"]
 _ALWAYS_ASKS = {
     "asked": "The agent asked for a person's answer (`context.ask`).",
     "question": "A question always goes to a person.",
+    "budget": "It does not fit its rule's `budget`.",
     "plan": "A plan always goes to a person.",
     "flow": "A flow's run always goes to its approvers.",
     "revision": "A revision always goes to a person (`context.supersedes`).",
@@ -89,7 +90,7 @@ def _refusal(evaluation: Evaluation, agent: Agent, state: AgentState) -> Verdict
 
 def _required_person(evaluation: Evaluation) -> Verdict | None:
     rule = evaluation.rule
-    if evaluation.assessment.risk is Risk.HIGH and evaluation.person_needed_for != "flow":
+    if evaluation.assessment.risk is Risk.HIGH and evaluation.person_needed_for not in ("flow", "budget"):
         cause, why = "high_risk", "High risk always asks."
     elif evaluation.person_needed_for:
         cause, why = evaluation.person_needed_for, _ALWAYS_ASKS[evaluation.person_needed_for]

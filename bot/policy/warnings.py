@@ -40,13 +40,13 @@ def _problems(agent: Agent, rule: Rule, earlier: tuple[Rule, ...]) -> Iterator[s
     if rule.deny:
         return
     hiding = (*(it for it in agent.rules if it.deny), *(it for it in earlier if not it.deny))
-    if other := next((it for it in hiding if _hides(it, rule)), None):
+    if other := next((it for it in hiding if _hides(it, rule) and not (it.during or it.budgets)), None):
         verb = "denies" if other.deny else "comes first and matches"
         yield f"can never apply, as the rule on line {other.line} {verb} every call that it is about."
         return
     if rule.ask not in ("never", "once") and rule.risk not in ("low", "medium"):
         return
-    alone = replace(agent, rules=(rule,))
+    alone = replace(agent, rules=(replace(rule, budgets=()),))
     for call, example in _examples(rule):
         assessment = evaluate(call, alone).assessment
         if any(reason.phrase == UNPARSED for reason in assessment.reasons):

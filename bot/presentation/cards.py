@@ -197,12 +197,12 @@ def reasons(_: Gettext, request: Request, call: Call) -> list[Span]:
     """Those that the card does not say elsewhere. Low risk explains nothing, so then it is the settings."""
     found = [reason for reason in request.terms.reasons[:4] if reason[0] not in SAID_ELSEWHERE]
     if request.asked and request.risk == "low":
-        found = []
+        found = found[:1] if request.terms.past_budget else []
     if (call.context.get("ask") or call.context.get("prompt")) and not question_of(call):
         found.append((N_("the agent or its own settings asked for a person's answer"), ""))
     elif call.context.get("prompt"):
         found.append((N_("the runtime's own settings ask about this"), ""))
-    elif request.asked and request.risk == "low" and not question_of(call):
+    elif request.asked and request.risk == "low" and not (found or question_of(call)):
         found.append((N_("the agent's policy asks about this"), ""))
     subject = subject_argument(call)
     shown = as_text(call.arguments[subject]) if subject else ""

@@ -1,11 +1,16 @@
 """Gives earlier calls, in order, the verdict that a server would. All the state that takes is kept here."""
 
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from dataclasses import replace
+from decimal import Decimal
+from functools import partial
 from math import inf
 
 from bot.config.model import DAY, Config
 from bot.policy import AgentState, Evaluation, Verdict, decide
+from bot.policy.budgets import EXACT, by_account, overdrawn
+from bot.policy.evaluation import past_budget
 from bot.policy.grants import ACROSS_TOOLS, binding
 from bot.replay.past import PastCall
 from bot.requests.kinds import APPROVAL, FLOW_RUN
@@ -33,17 +38,34 @@ class Simulator:
         self._takes_offers = takes_offers
         self._grants: defaultdict[_Place, dict[Scope, float]] = defaultdict(dict)  # each with its end
         self._turns: Counter[tuple[str, str, str]] = Counter()
+        # Each budget's running total, with the time of each charge.
+        self._charged: defaultdict[str, list[tuple[float, Decimal]]] = defaultdict(
+            lambda: [(-inf, Decimal(0))]
+        )
 
     def evaluate(self, past: PastCall) -> Evaluation:
         """Raises ClientError for the run of a flow that the config does not have."""
         kind = FLOW_RUN if past.kind == FLOW_RUN.name else APPROVAL
-        return kind.evaluate(self._config, self._config.agents[past.agent], past.call)
+        return kind.evaluate(self._config, self._config.agents[past.agent].at(past.at), past.call)
 
     def decide(self, past: PastCall, evaluation: Evaluation) -> Verdict:
+        if evaluation.without_rule and (
+            reason := overdrawn(evaluation.charges, partial(self._used, past.at))
+        ):
+            evaluation = past_budget(evaluation.without_rule, reason)
         verdict = decide(evaluation, self._config.agents[past.agent], self._state(past, evaluation))
+        if verdict.action != "deny":
+            for account, amount in by_account(evaluation.charges).items():
+                totals = self._charged[account]
+                totals.append((past.at, EXACT.add(totals[-1][1], amount)))
         if verdict.action == "ask" and not verdict.requires_person and past.status == "approved":
             self._approve(past, evaluation)
         return verdict
+
+    def _used(self, now: float, account: str, seconds: float) -> Decimal:
+        totals = self._charged[account]
+        before = totals[bisect_right(totals, now - seconds, key=lambda it: it[0]) - 1]
+        return EXACT.subtract(totals[-1][1], before[1])
 
     def _state(self, past: PastCall, evaluation: Evaluation) -> AgentState:
         state = _RECORDED.get(past.cause, _NOTHING)

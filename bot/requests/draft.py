@@ -1,5 +1,6 @@
 """A submission becomes a draft request. This is all the costly work, and it needs no transaction."""
 
+import dataclasses
 import hashlib
 import os
 import uuid
@@ -42,13 +43,14 @@ class Draft:
     replay_key: str | None
     digests: list[str]
     context: Context
+    config: Config  # the one that it was judged under
 
 
 def prepare(app: App, token: Token, content: bytes, key: str | None, kind: Approval | None = None) -> Draft:
     """Without a `kind` it is a tool call, which may be a plan."""
     config = app.config
     tokens.check_holder(app, token)
-    agent = config.agents[token.subject]
+    agent = config.agents[token.subject].at(app.clock.now())
     text = exact_json.decode(content)
     body = exact_json.parse(text)
     submission = shaped(body, Submission)
@@ -66,10 +68,6 @@ def prepare(app: App, token: Token, content: bytes, key: str | None, kind: Appro
     default = (flow and flow.timeout) or (agent.max_wait if patient else agent.timeout)
     wait = min(submission.seconds or default, agent.max_wait)
 
-    scopes = tuple((scope.kind, scope.name) for scope in evaluation.scopes)
-    if not all(redacted.shows(name) for _, name in scopes):
-        scopes = ()
-    wide = evaluation.wide if evaluation.wide and redacted.shows(evaluation.wide.name) else None
     digests = redacted.digests()
     shown = call_of(redacted.body) if redacted.hides else call
     terms = Terms(
@@ -80,20 +78,13 @@ def prepare(app: App, token: Token, content: bytes, key: str | None, kind: Appro
         why="",
         revision=config.revision,
         categories=tuple(sorted(assessment.categories)),
-        reasons=tuple(
-            (phrase, shorten(subject) if redacted.shows(subject) else "")
-            for phrase, subject in assessment.reasons
-        ),
+        reasons=(),
         timeout=None if submission.timeout else for_protocol(wait),
         turn=redacted.name(context.turn_id),
         project=redacted.name(assessment.project),
         personal=redacted.personal,
         heartbeat=bool(context.heartbeat),
         choices=_shown(choices, redacted),
-        scopes=scopes,
-        wide=wide and (wide.kind, wide.name),
-        lasts=evaluation.lasts if scopes else 0,
-        grants_on_approve=evaluation.grants_on_approve and bool(scopes),
     )
     request = Request(
         number=0,
@@ -106,11 +97,11 @@ def prepare(app: App, token: Token, content: bytes, key: str | None, kind: Appro
         tool=redacted.name(call.tool) or "",
         flow=flow.name if flow else None,
         session=redacted.name(context.session_id),
-        risk=assessment.risk.label,
+        risk="",
         asked=False,
         unattended=unattended,
         delegated=len(context.path or ()) > 1 or "delegation" in assessment.categories,
-        terms=kind.complete(routed(terms, evaluation, config), shown),
+        terms=kind.complete(terms, shown),
         created_at=0,
         deadline_at=0,
         status="pending",
@@ -120,7 +111,7 @@ def prepare(app: App, token: Token, content: bytes, key: str | None, kind: Appro
     )
     replay_key = key and "replay:" + _hash(agent.name, token.instance, token.person, request.flow, key)
     stored, sealed = call_text.pack(redacted.text), redacted.sealed(request.id)
-    return Draft(
+    draft = Draft(
         request,
         agent,
         evaluation,
@@ -133,14 +124,43 @@ def prepare(app: App, token: Token, content: bytes, key: str | None, kind: Appro
         replay_key,
         digests,
         context,
+        config,
     )
+    return judged(draft, evaluation)
 
 
-def routed(terms: Terms, evaluation: Evaluation, config: Config) -> Terms:
+def judged(draft: Draft, evaluation: Evaluation) -> Draft:
+    """Fills in what depends on the rule that applies, which a spent budget can still change."""
+    shows, assessment = draft.redacted.shows, evaluation.assessment
+    scopes = tuple((scope.kind, scope.name) for scope in evaluation.scopes)
+    if not all(shows(name) for _, name in scopes):
+        scopes = ()
+    wide = evaluation.wide if evaluation.wide and shows(evaluation.wide.name) else None
+    terms = replace(
+        routed(draft.request.terms, evaluation, draft.config, draft.agent),
+        reasons=tuple(
+            (phrase, shorten(about) if shows(about) else "") for phrase, about in assessment.reasons
+        ),
+        scopes=scopes,
+        wide=wide and (wide.kind, wide.name),
+        lasts=evaluation.lasts if scopes else 0,
+        grants_on_approve=evaluation.grants_on_approve and bool(scopes),
+        past_budget=evaluation.person_needed_for == "budget",
+    )
+    request = replace(draft.request, risk=assessment.risk.label, terms=terms)
+    return dataclasses.replace(draft, evaluation=evaluation, request=request)
+
+
+def policy_version(config: Config, agent: Agent) -> str:
+    """Changes with the config, and when a rule's hours begin or end. The agent is as `Agent.at` gives it."""
+    return config.revision + "".join(rule.id for rule in agent.rules if rule.during)
+
+
+def routed(terms: Terms, evaluation: Evaluation, config: Config, agent: Agent) -> Terms:
     """The terms, with who is asked and where under this config."""
     return replace(
         terms,
-        checked=config.revision,
+        checked=policy_version(config, agent),
         rule=evaluation.rule.id if evaluation.rule else None,
         approvers=evaluation.approvers if evaluation.own_approvers else (),
         channels=tuple(name for name in evaluation.channels if config.channels[name].cards),

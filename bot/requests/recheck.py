@@ -7,15 +7,18 @@ from msgspec.structs import replace
 
 from bot import exact_json
 from bot.app import App
+from bot.config.model import Agent
 from bot.errors import ClientError
 from bot.overrides import state
 from bot.policy import AgentState, Evaluation, Verdict, decide
+from bot.policy.evaluation import past_budget
 from bot.requests import outbox
-from bot.requests.draft import routed
+from bot.requests.draft import policy_version, routed
 from bot.requests.kinds import kind_of
 from bot.requests.redaction import original_text
 from bot.requests.resolve import cancel_if_pending, expire_if_late, resolve
 from bot.requests.submission import call_of
+from bot.risk.model import Reason
 from storage import messages, requests
 from storage.engine.transaction import Transaction
 from storage.models import Request
@@ -23,19 +26,29 @@ from storage.models import Request
 
 def is_outdated(app: App, request: Request) -> bool:
     """Whether the settings may say something else of a request than when it was last judged."""
-    return request.terms.checked != app.config.revision
+    agent = _agent_now(app, request)
+    return agent is None or request.terms.checked != policy_version(app.config, agent)
+
+
+def _agent_now(app: App, request: Request) -> Agent | None:
+    agent = app.config.agents.get(request.agent)
+    return agent.at(app.clock.now()) if agent else None
 
 
 def evaluate_again(tx: Transaction, app: App, request: Request) -> Evaluation | None:
     """None if its agent or flow has gone. Raises VaultError if the call is sealed and the vault locked."""
-    agent = app.config.agents.get(request.agent)
+    agent = _agent_now(app, request)
     if agent is None:
         return None
     call = call_of(exact_json.parse(original_text(tx, app, request)))
     try:
-        return kind_of(request).evaluate(app.config, agent, call)
+        evaluation = kind_of(request).evaluate(app.config, agent, call)
     except ClientError:
         return None
+    # It was charged, or found not to fit, when it came in. That is not looked at again.
+    if request.terms.past_budget:
+        return past_budget(evaluation.without_rule or evaluation, Reason(*request.terms.reasons[0]))
+    return evaluation
 
 
 def verdict_now(
@@ -67,7 +80,7 @@ def apply(tx: Transaction, app: App, request: Request, evaluation: Evaluation | 
         resolve(tx, app, request, "denied", verdict.cause, note=verdict.why)
         return
     old = request.terms
-    new = routed(old, evaluation, app.config)
+    new = routed(old, evaluation, app.config, app.config.agents[request.agent].at(tx.now))
     if new.rule is None or (old.approvers and not new.approvers):
         # Removing a rule must not open its requests to people who were never meant to see them.
         new = replace(old, checked=new.checked, quorum=new.quorum)
