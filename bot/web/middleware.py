@@ -86,7 +86,7 @@ def set_cookie(visit: Visit, response: web.StreamResponse, name: str, value: str
 
 def _check_host(visit: Visit) -> None:
     """Another site can point its own name at this server, and would then be of the same origin."""
-    settings, address = visit.app.settings, f"//{visit.http.headers.get('Host', '')}"
+    settings, address = visit.app.settings, f"http://{visit.http.headers.get('Host', '')}"
     try:
         name = urlsplit(address).hostname
     except ValueError:

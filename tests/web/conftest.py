@@ -93,18 +93,18 @@ async def browse(nodgate, link, needs, browser_name):
     """Signs a real browser in. No page may log an error or break the content security policy."""
     complaints = []
 
-    def note(message):
-        # The browser also logs each refusal and each lost connection, which tests bring about on purpose.
-        if message.type in ("error", "warning") and not re.search(EXPECTED, message.text):
-            complaints.append(message.text)
+    def note(text):
+        # The browser also reports each refusal and each lost connection, which tests bring about on purpose.
+        if not re.search(EXPECTED, text):
+            complaints.append(text)
 
     async with async_playwright() as playwright:
         browser = await launch(playwright, browser_name, needs)
 
         async def browse(person="ana", address=None, **options):
             page = await browser.new_page(**{"viewport": {"width": 1100, "height": 1300}, **options})
-            page.on("console", note)
-            page.on("pageerror", lambda error: complaints.append(str(error)))
+            page.on("console", lambda it: it.type in ("error", "warning") and note(it.text))
+            page.on("pageerror", lambda error: note(str(error)))
             await page.clock.install()
             if not person:
                 return page
