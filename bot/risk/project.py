@@ -15,7 +15,8 @@ _WORKTREE = r"(?:/\.(?:claude/|gemini/)?|(?<!/)(?:[.-]|__?))worktrees/[^/]+"
 _IN_WORKTREE = re.compile(rf"(.+?){_WORKTREE}(?=/|$)")
 _TEMPORARY = re.compile(
     r"(?:(?:/private)?(?:/var)?/tmp|/dev/shm|(?:/private)?/var/folders/[^/]+/[^/]+/T"
-    r"|(?:~|/[a-z]:?/users/[^/]+)/appdata/local/temp|\$\{?TMPDIR\}?|\$\{TMPDIR:-/tmp\}|\$env:TE?MP)"
+    r"|(?:~|/[a-z]:?/users/[^/]+)/appdata/local/temp|\$\{?(?:TMPDIR|TEMP)\}?|"
+    r"\$\{TMPDIR:-/tmp\}|\$env:TE?MP)"
     r"(?:/(?P<entry>[^/]+)|$)",
     re.I,
 )

@@ -6,16 +6,19 @@ from bot.risk.assessment import assess
 from bot.risk.model import Risk, Scope
 from tests.risk.test_assessment import call
 
-DANGEROUS = """razorpay/create_instant_settlement dex/swap_transaction alpaca/close_all_positions
+DANGEROUS = """do/droplet-rebuild do/key-create railway/list-variables azmcp-keyvault-key-get redis/hdel
+    razorpay/create_instant_settlement dex/swap_transaction alpaca/close_all_positions
     defi/stake borrow_asset evm/write_contract xero/create-credit-note alpaca/place_stock_order
     run_payroll neon/get_connection_string heroku/get_config_vars sentry/create_dsn auth/get_token
     s3/generate_presigned_url sts/assume_role supabase/pause_project rds/restore_db_snapshot
     teardown_environment gmail/trash_thread cleanup_volumes 退款 删除用户 刪除用戶 发起转账 获取密钥
     重启服务 查询并删除 修改权限 order_退款"""
-READERS = """get_issue list_pull_requests pull_request_read jira_search getDiagnostics list_workflow_runs
+READERS = """get_cost_and_usage list_change_sets query_prometheus browser_snapshot
+    get_issue list_pull_requests pull_request_read jira_search getDiagnostics list_workflow_runs
     git_log git_diff directory_tree azmcp-group-list get_commit list_refunds resolve-library-id
     查询退款记录 订单列表"""
-DOUBTFUL = """mark_as_read get_or_create_user search_replace find_and_modify list_add view_update
+DOUBTFUL = """volume_snapshot get_page_and_index get_and_frobnicate
+    mark_as_read get_or_create_user search_replace find_and_modify list_add view_update
     set_status post_status update_list check_in download_file frobnicate get_secret 修改状态"""
 
 
@@ -82,6 +85,8 @@ def test_a_tool_that_plainly_reads_can_share_its_servers_grant(tool):
     ("tool", "arguments"),
     [
         *((tool, {}) for tool in DOUBTFUL.split()),
+        ("query", {"q": "update a set b = 1"}),
+        ("query_graph", {"query": "MATCH (n) SET n.a = 1"}),
         ("get_issue", {"action": "close"}),
         ("fetch", {"url": "https://example.com", "method": "POST"}),
         ("get_report", {"output_path": "a.csv"}),

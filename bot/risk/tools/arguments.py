@@ -39,6 +39,7 @@ _STARTS_AS_SQL = re.compile(
 )
 _ONE_NAME = re.compile(r"[a-z]++(?:[_.:][a-z]++)++")
 _MUTATION = re.compile(r"(?:\A|[\n}])[ \t]*+mutation\b")
+_WRITES = re.compile(r"\b(?:CREATE|MERGE|SET|DELETE|INSERT|UPDATE|REMOVE|DROP|CALL)\b|\$(?:out|merge)\b")
 _GRAPHQL_FIELD = re.compile(r"\b(\w++)\s*+\(")
 # A server that wraps one of these programs takes its arguments alone: `FLUSHALL`, or `group delete`.
 _CLIENTS = {
@@ -149,7 +150,7 @@ def asks_for_a_change(arguments: Mapping[str, Any]) -> bool:
                 return True
             if role == "action" and not all(naming_of("", it).only_reads for it in texts(value) or [""]):
                 return True
-            if role == "query" and any(_MUTATION.search(text) for text in texts(value)):
+            if role == "query" and any(_MUTATION.search(it) or _WRITES.search(it) for it in texts(value)):
                 return True
     return False
 
@@ -211,6 +212,10 @@ def _acting(name: str) -> Iterator[Part]:
     spend(40)
     if (action := naming_of("", name)).risk is Risk.HIGH:
         yield Part(action.risk, action.categories, (Reason(action.phrase, name),))
+
+
+def starts_as_sql(text: str) -> bool:
+    return _STARTS_AS_SQL.match(text) is not None
 
 
 def _is_sql(role: Role | None, text: str, naming: Naming) -> bool:

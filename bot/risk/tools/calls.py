@@ -9,13 +9,13 @@ from bot.risk.budget import spend
 from bot.risk.model import UNPARSED, Call, Part, Reason, Risk, Scope
 from bot.risk.paths import WorkingDir
 from bot.risk.sql.targets import READS, sql_scopes
-from bot.risk.tools.arguments import asks_for_a_change, found_in, moved, sql_in
+from bot.risk.tools.arguments import asks_for_a_change, found_in, moved, sql_in, starts_as_sql
 from bot.risk.tools.catalogue import FOLDER, Tool, built_in, subject_names, switch_of
 from bot.risk.tools.jobs import FIXED, HANDLERS, unclear
 from bot.risk.tools.keys import role_of
 from bot.risk.tools.naming import Naming, naming_of
 from bot.risk.tools.reach import narrowed, recipients
-from bot.risk.values import texts
+from bot.risk.values import flatten, texts
 
 _ACTS = ("command", "sql", "url", "path", "target")
 _QUERIES = re.compile(r"\b(?:query|sql|psql|select)\b")
@@ -70,13 +70,18 @@ def _grantable(parts: list[Part], call: Call, naming: Naming) -> list[Part]:
         reads = scopes == (READS,) and (naming.only_reads or bool(_QUERIES.search(naming.words)))
     else:
         scopes = () if naming.only_reads else recipients(call.arguments, sends=naming.sends)
-        reads = naming.only_reads
+        # A database's `query` tool may take its SQL under any name, so there it must have been read.
+        reads = naming.only_reads and not (_QUERIES.search(naming.words) and _may_hold_sql(call))
     is_search = bool(sql) and not scopes and len(parts) == 1 and naming.only_reads  # it was no SQL after all
     if (reads or is_search) and call.server and not asks_for_a_change(call.arguments):
         parts = [replace(part, wider=(Scope("reads", call.server),)) for part in parts]
     if scopes or (sql and len(parts) > 1):
         return [each for part in parts for each in narrowed(part, call.tool, scopes)]
     return [replace(part, scope=Scope("tool", call.tool)) for part in parts]
+
+
+def _may_hold_sql(call: Call) -> bool:
+    return any(map(starts_as_sql, flatten(call.arguments)[1]))
 
 
 def _known(call: Call, tool: Tool, workdir: WorkingDir) -> Iterator[Part]:

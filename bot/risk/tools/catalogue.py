@@ -135,6 +135,7 @@ _TOOLS: dict[str, Tool] = {
     ),
     "task": Tool("delegate", ("prompt",), switch="command"),  # that only names the slash command behind it
     "resume_agent": Tool("delegate"),
+    "SendMessage": Tool("chore"),  # to another of its agents
     **_each("plan", Tool("plan", ("plan",))),
     **_each("ExitPlanMode exit_plan_mode plan_exit", Tool("plan", ("plan",), optional=True)),
     **_each(

@@ -37,11 +37,13 @@ _WRITE_VERB = _any(
     trigger initiate process apply move rename copy replace append insert upsert cancel approve confirm
     capture and then or"""
 )
+_VERB_LAST = _any("create update set add get export rebuild restore stop start resize upgrade regenerate")
 _TRIFLES = "label|reaction|tag|assignee|reviewer|star|filter|breakpoint|selection|highlight|console|cart"
 _DESTROYS = _any(
     f"""delete del destroy (?<!drag_and_)(?<!browser_)drop(?!_down) purge wipe erase truncate terminate rm
     rmdir unlink shred prune nuke flush(?:all|db)? uninstall force_push empty_trash
-    format_(?:disk|drive|volume) overwrite expunge decommission deprovision teardown tear_down evict dispose
+    format_(?:disk|drive|volume|partition) rmtree [hx]del [sz]rem empty_(?:spam|folder|bucket)
+    update_many rebase_branch overwrite expunge decommission deprovision teardown tear_down evict dispose
     deregister obliterate clean_?up forget discard trash void reinstall reimage expire_snapshots? recreate
     (?:remove|clear|reset)(?!(?:_[a-z]+)?_(?:{_TRIFLES}))"""
 )
@@ -60,16 +62,18 @@ _MONEY = _any(
     (?:close|open)(?:_all)?_positions? exercise_options?
     (?:bridge|approve|wrap|unwrap|supply)_(?:tokens?|assets?|eth|erc|spending)
     (?:place|submit)_(?:bid|bet) (?:complete|confirm|submit)_checkout book_(?:flight|hotel)
-    (?:place|submit)_[a-z]+_orders?"""
+    (?:place|submit)_[a-z]+_orders? (?:register|renew)_domain sign_typed_data complete_draft_order
+    create_(?:addon|discount)"""
 )
 _BILLING = _any(
-    "orders? subscriptions? disputes? transactions? bills? positions? coupons? credits? cards? convert send"
+    """orders? subscriptions? disputes? transactions? bills? positions? coupons? credits? cards? convert send
+    sign write api_request"""
 )
 _PAYMENT_SERVICE = _any(
     """stripe paypal square adyen braintree coinbase binance alpaca plaid wise bank banking wallet
     razorpay mollie paddle chargebee recurly cashfree paystack flutterwave mercadopago alipay wechatpay
     airwallex revolut mercury brex ramp kraken okx bybit ccxt robinhood ibkr zerodha kite broker brokerage
-    trading dex defi evm solana ethereum xero quickbooks billing"""
+    trading dex defi evm solana ethereum xero quickbooks billing shopify woocommerce"""
 )
 _SECRETS = _any(
     """secrets?(?!_scanning) credentials? passwords? passwd keychain mnemonic kubeconfig decrypt
@@ -83,11 +87,13 @@ _SECRETS = _any(
     (?:service_role|service_account|encryption|license|master)_keys?
     (?:oauth|id|personal|admin|app|bot)_tokens? (?:seed|recovery)_(?:phrase|codes?) export_wallet
     assume_role (?:magic|login|sign_in)_(?:link|url) (?:pre)?signed_urls? sas t?otp jwt
-    (?:get|export|read)(?:_all)?_cookies regenerate_keys?"""
+    (?:get|export|read)(?:_all)?_cookies regenerate_keys? key_?vault (?:export|download)_certificates?"""
 )
 _SECRET_SERVICE = _any(
     "(?<!obsidian_)vault onepassword password bitwarden secrets? secretsmanager doppler infisical"
 )
+_HOSTING = _any("railway render vercel netlify heroku fly coolify")
+_VARIABLES = _any("variables? envs?")
 _RELEASES = _any(
     """deploy redeploy publish unpublish release(?!_notes) rollback promote tweet
     merge_(?:pull|pr|merge|branch)"""
@@ -97,7 +103,7 @@ _UPLOADS = _any("upload put_object make_public")
 _MACHINES = "instance|server|service|container|vm|cluster|droplet|stack"
 _OPERATES = _any(
     f"""restart reboot shutdown poweroff kill scale drain cordon provision failover
-    (?:apply|run)_migrations? migrate
+    (?:apply|run|complete)(?:_database)?_migrations? migrate upgrade_(?:pg|database|db|cluster)
     (?:stop|start|create|run|resize|modify|update|patch|restore|rebuild|power)(?:_[a-z]+)?_(?:{_MACHINES})s?
     (?:restore|revert|pause|suspend)(?:_[a-z]+)?_(?:database|db|snapshot|backup|project|branch|app)
     power_(?:off|cycle) detach_(?:volume|disk) maintenance_on apply_(?:manifest|yaml)
@@ -106,7 +112,9 @@ _OPERATES = _any(
 _INFRASTRUCTURE = _any("terraform tofu pulumi kubectl kubernetes k_s helm argocd")  # k8s loses its digit
 _RECONFIGURES = _any("apply patch install upgrade up create update rollout sync exec")
 _ACCESS = _any(
-    """grant revoke sudo impersonate ban unlock (?:disable|deactivate|suspend)_(?:user|account|mfa)
+    """grant revoke sudo impersonate ban kick unlock disarm create_(?:db|database|iam|admin)_user
+    create_access_list user_to_group set_claims? (?:update|set|change)_[a-z]+_visibility
+    (?:disable|deactivate|suspend)_(?:user|account|mfa)
     (?:add|set|update|attach|assign|create|put|change)(?:_[a-z]+)?_(?:permissions?|roles?|policy|collaborator|admin|acl)"""
 )
 _DECIDES = _any("approve decide decision grant allow mode vault config")
@@ -134,7 +142,11 @@ def _naming_of(server: str, tool: str) -> Naming:
         if (verb := pattern.search(name)) and (pattern is _DESTROYS or not _READ_LAST.search(name))
     )
     words = f"{service} {name}".strip()
-    risk, phrase, categories = _meaning(service, name, words, reads)
+    # Some servers put the verb last, as in `droplet_rebuild`.
+    *nouns, last = name.split() or [""]
+    spellings = [name, f"{last} {nouns[-1]}"] if nouns and _VERB_LAST.fullmatch(last) else [name]
+    meanings = (_meaning(service, spelling, words, reads) for spelling in spellings)
+    risk, phrase, categories = max(meanings, key=lambda meaning: meaning[0])
     plainly_reads = risk is Risk.MEDIUM and only_reads(name)
     if plainly_reads:
         phrase = N_("only reads, going by its name")
@@ -143,7 +155,8 @@ def _naming_of(server: str, tool: str) -> Naming:
 
 
 def _meaning(service: str, name: str, words: str, reads: bool) -> tuple[Risk, str, tuple[Category, ...]]:
-    if _SECRETS.search(name) or _SECRET_SERVICE.search(service):
+    holds_variables = _HOSTING.search(service) and _VARIABLES.search(name)
+    if _SECRETS.search(name) or _SECRET_SERVICE.search(service) or holds_variables:
         return (
             Risk.HIGH,
             N_("touches credentials"),
