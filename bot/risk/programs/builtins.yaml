@@ -39,7 +39,7 @@ mapfile:
 
 set:
   otherwise: builtins.set_
-  flags: -aCeEfhnTuvx -o=
+  flags: -CeEfhnTuvx -o=
 
 unset:
   otherwise: builtins.unset

@@ -23,6 +23,7 @@ aws:
     - messages: ses|sesv2|sns|sqs send-*|publish
     - destroys: "* delete-*|terminate-*|remove-*|purge-*|deregister-*|batch-delete-*"
   otherwise: infrastructure
+  operands: clouds.aws_files
   helps: true
   flags: >-
     --profile= --region= --output= --query= --color= --cli-read-timeout= --no-cli-pager --no-paginate

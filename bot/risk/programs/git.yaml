@@ -97,7 +97,7 @@ git/commands:
       --no-empty-directory --exclude= --exclude-standard --error-unmatch --full-name --eol
       --recurse-submodules --deduplicate
     ls-tree: -dlrtz --long --name-only --name-status --object-only --full-name --full-tree --format=
-    cat-file: -epst --batch --batch-check --batch-all-objects --buffer --unordered
+    cat-file: -epst --batch-check --batch-all-objects --buffer --unordered
     describe|name-rev: >-
       --all --tags --always --long --dirty --contains --exact-match --first-parent --name-only --match=
       --exclude= --candidates=

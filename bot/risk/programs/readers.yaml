@@ -240,7 +240,7 @@ base64:
 pdftotext:
   rules:
     - reads: "* *- $"
-  operands: read
+  operands: readers.in_and_out
   single_dash: true
   flags: -layout -raw -q -nopgbrk -f= -l= -enc=
 
@@ -429,7 +429,11 @@ uname:
   flags: -aimnoprsv --all --machine --kernel-name --kernel-release
 
 tput:
-  also: locale getconf
+  rules:
+    - reads: cols|lines|colors|setaf|setab|bold|sgr0|smul|rmul
+
+locale:
+  also: getconf
   otherwise: reads
   flags: -a
 

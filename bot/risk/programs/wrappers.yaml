@@ -57,7 +57,7 @@ arch:
   value_flags: -e -d
 
 taskset:
-  also: chrt setarch faketime repeat
+  also: chrt faketime repeat
   otherwise: wrapper
   handler: {skip: 1}
   flags: -bcfioRr

@@ -21,16 +21,24 @@ CHANGING_VERB = re.compile(
 )
 _DESTROYS = flags("delete destroy drop purge wipe prune nuke reset deploy publish")
 _OUTPUT_FLAG = re.compile(r"-o|--?(?:out(?:put)?|log|dump|save|write|dest(?:ination)?)(?:-?(?:file|dir|to))?")
-_LOOKS_LIKE_SHELL = re.compile(r"[\w./-]+ .*?(?:(?<= )[-/~]|\| ?\w|&&)")
+_LOOKS_LIKE_SHELL = re.compile(
+    r"[\w./-]+ .*?(?:(?<= )[-/~]|\| ?\w|&&)|(?:sudo|git|npm|docker|kubectl|helm|terraform|systemctl|aws) "
+)
 # Programs whose names are everyday subcommands too, as in `tool init`.
 _COMMON_WORDS = flags(
     """init enable set export env install format service log at batch copy move net test time history source
     eval type mail open link patch sync serve render platform now dep cap pass near k op security profiles
-    mount defaults date hostname route ip wall np gist declare local print exec command script view alias fc
+    defaults date hostname route wall np gist declare local print exec command script view alias fc
     mc cf eb lt r task build trace profile convert migrate snap port host stack next cast square slack age
     file split join watch read hash code cmd pod del erase ren md rd copilot modal claude codex gemini"""
 )
-_MAX_WORDS_TRIED = 8
+# After one of these, a program's name is what the command is about: `tool install terraform`.
+_TAKES_A_NAME = flags(
+    "add create docs help info init install list new remove search setup show uninstall use"
+)
+_NEEDS_NO_ARGUMENT = flags("reboot shutdown halt poweroff printenv")
+_REMOTE_ADDRESS = re.compile(r"://(?!(?:localhost|127\.0\.0\.1)[:/])")
+_MAX_WORDS_TRIED = 24
 
 
 def subcommand_of(operands: Sequence[str], depth: int) -> str:
@@ -68,25 +76,32 @@ def possible_command(command: Command, tried: int = _MAX_WORDS_TRIED) -> int | N
     """It may be a wrapper, so its remaining words are judged as a command. Returns where that starts."""
     args, first = command.args, None
     for at, word in enumerate(args[:tried]):
-        after_flag = at > 0 and args[at - 1][:1] == "-"
-        name = word.rpartition("/")[2] if "/bin/" in word or "/sbin/" in word else word
+        before, rest = args[at - 1] if at else "--", args[at + 1 :]
+        name = word.rpartition("/")[2] if "bin/" in word else word
         if " " in word:
-            if _LOOKS_LIKE_SHELL.match(word[:500]) or (after_flag and args[at - 1] in ("-c", "--command")):
-                command.suspect_script(word)
-        elif _is_program(name):
-            command.judge_as(name, args[at + 1 :], left_open=at == 0 or args[at - 1] == "--")
+            line = word.partition("=")[2] if word[:1] == "-" else word
+            if _LOOKS_LIKE_SHELL.match(line[:500]) or before in ("-c", "--command"):
+                command.suspect_script(line)
+        elif word in _TAKES_A_NAME and "--" not in rest:
+            break
+        elif _is_program(name) and _may_start_a_command(before, name, rest):
+            command.judge_as(name, rest, left_open=before == "--")
             first = at if first is None else first
-            if not after_flag or args[at - 1] == "--":  # or else the word may be only that flag's value
+            if before == "--" or before[:1] != "-":  # or else the word may be only that flag's value
                 break
     return first
 
 
 def _is_program(word: str) -> bool:
-    return (
-        "/" not in word
-        and word not in _COMMON_WORDS
-        and bool(programs.listed_name(word) or programs.added(word))
-    )
+    plain = word.islower() and "/" not in word and word not in _COMMON_WORDS
+    return plain and bool(programs.listed_name(word) or programs.added(word))
+
+
+def _may_start_a_command(before: str, name: str, rest: Sequence[str]) -> bool:
+    """`aws` does not in `tool login aws`, nor in `tool --cloud aws --region x`."""
+    if before == "--" or name in _NEEDS_NO_ARGUMENT:
+        return True
+    return bool(rest) and not (before[:2] == "--" and "=" not in before and rest[0][:2] == "--")
 
 
 def check_flags(command: Command, options: Options, also: Collection[str] = ()) -> None:
@@ -109,7 +124,15 @@ def check_flags(command: Command, options: Options, also: Collection[str] = ()) 
 def check_operands(command: Command, options: Options) -> None:
     """No grant covers a command whose words may yet turn out to be `--force`."""
     words = [word for word in _before_the_end_of_flags(command, options) if isinstance(word, Unknown)]
-    check_words(command, [word for word in words if "splits" in word.taints or word in options.operands[:64]])
+    check_words(
+        command,
+        [
+            word
+            for word in words
+            if "splits" in word.taints
+            or (word[:1] == "$" and "arbitrary" in word.taints and word in options.operands[:64])
+        ],
+    )
 
 
 def _before_the_end_of_flags(command: Command, options: Options) -> Sequence[str]:
@@ -130,8 +153,9 @@ def note_undeclared(command: Command, undeclared: Sequence[str]) -> None:
 
 
 def check_words(command: Command, words: Sequence[str]) -> None:
+    """A word that may be any text may be a flag, a secret's name, or data on its way to a server."""
     for word in words:
-        if isinstance(word, Unknown) and "arbitrary" in word.taints and word.may_be_flag:
+        if isinstance(word, Unknown) and ("arbitrary" in word.taints or _REMOTE_ADDRESS.search(word)):
             command.note(does.OBSCURED if "foreign" in word.taints else does.UNSETTLED, word, grantable=False)
 
 

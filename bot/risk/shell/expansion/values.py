@@ -39,10 +39,6 @@ class Unknown(str):
         word.taints = taints
         return word
 
-    @property
-    def may_be_flag(self) -> bool:
-        return self[:1] == "$" or "splits" in self.taints
-
 
 def taints_of(word: str) -> Taints:
     return word.taints if isinstance(word, Unknown) else CLEAN

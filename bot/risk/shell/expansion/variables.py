@@ -18,6 +18,7 @@ from bot.risk.shell.expansion.values import (
 from bot.risk.shell.parsing.syntax import Composite, Parameter, Substitution, Unreadable, Word
 
 _BRACES = re.compile(r"(?<!\$)\{(?:([^{},]*+,[^{}]*+)|([A-Za-z])\.\.([A-Za-z]))\}")
+SETS_PATH = re.compile(r"\b(?:PATH|path)\s?[-+*]?=(?!=)")  # in arithmetic, where it is no plain assignment
 _SPACES = re.compile(r"[ \t\n]+")
 _MAX_VALUES = 24
 MAX_VARIABLES = 1000  # each subshell copies them
@@ -114,6 +115,8 @@ class Expander:
         spend(10)
         inner = Expander(self._variables, self._run)
         operands = [inner.text(piece.operand) for _ in inner.cases([piece.operand])]
+        if piece.operator in ("((", "edit") and any(map(SETS_PATH.search, operands)):
+            raise Unreadable
         known = self._variables.get(piece.name)
         values = known or (inherited(piece.name, piece.source),)
         match piece.operator.lstrip(":"):

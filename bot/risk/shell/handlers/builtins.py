@@ -16,7 +16,7 @@ from bot.risk.shell.expansion.values import (
     part_of,
     taints_of,
 )
-from bot.risk.shell.expansion.variables import assign
+from bot.risk.shell.expansion.variables import SETS_PATH, assign
 from bot.risk.shell.options import Options, flags
 from bot.risk.shell.parsing.words import unescape
 from bot.risk.shell.rules import apply
@@ -29,7 +29,7 @@ _TEMPORARY_TEMPLATE = re.compile(
     r"(?:(?:/private|/var)?/tmp|\$\{?TMPDIR[^}/]*(?:/tmp)?\}?)(?:/[\w.-]*XXX[\w.-]*|/)?"
 )
 _SETS_UP = re.compile(r"\$\((?:\w+env init|fnm env|brew shellenv|mise activate|ssh-agent|opam env)[\w -]*\)")
-_HARMLESS_OPTIONS = flags("pipefail errexit nounset xtrace noglob noclobber errtrace verbose allexport")
+HARMLESS_OPTIONS = flags("pipefail errexit nounset xtrace noglob noclobber errtrace verbose")
 
 
 def cd(command: Command) -> None:
@@ -73,6 +73,8 @@ def no_hidden_code(command: Command) -> None:
     for arg in command.args:
         if not isinstance(arg, Unknown) and HIDDEN_SUBSTITUTION.search(arg):
             command.note(does.OBSCURED, arg)
+        elif command.name in ("let", "[[") and SETS_PATH.search(arg):
+            command.note(does.CHANGES_EXECUTED_CODE, arg, grantable=False)
 
 
 def declare(command: Command) -> None:
@@ -109,7 +111,7 @@ def set_(command: Command) -> None:
         command.note(does.REVEALS, "set")
     elif command.args[0] == "+o" and "history" in command.args:
         command.note(does.COVERS_TRACKS)
-    elif not _HARMLESS_OPTIONS.issuperset(command.options().values("-o")):
+    elif not HARMLESS_OPTIONS.issuperset(command.options().values("-o")):
         command.note(does.CHANGES_EXECUTED_CODE, "set -o", grantable=False)
     elif operands := command.options().flags.get("--") or command.options().operands:
         for name in ("@", "*", *map(str, range(1, min(len(operands), 9) + 1))):

@@ -6,7 +6,7 @@ from bot.risk.shell import effects as does
 from bot.risk.shell.command import Command
 from bot.risk.shell.options import Options, flags
 from bot.risk.shell.rules import apply, table
-from bot.risk.shell.unknown import CHANGING_VERB
+from bot.risk.shell.unknown import CHANGING_VERB, named_files
 
 _READING = re.compile(
     r"(?:list|ls|describe|show|get)(?:-.*)?|read|tail|logs?|status|info|version|help|whoami|view|search"
@@ -74,3 +74,18 @@ def transfer(command: Command) -> None:
 def printed_objects(command: Command, options: Options) -> None:
     for name in options.operands[1:] if options.operands[:1] == ["cat"] else ():
         command.read(name)
+
+
+def aws_files(command: Command, options: Options) -> None:
+    """Some `get-` commands save their answer in a file, named by a word that belongs to no flag."""
+    named_files(command, options)
+    if not "".join(options.operands[1:2]).startswith("get-"):
+        return
+    flag, taken = "", 0
+    for arg in command.args[options.positions[1] + 1 :]:
+        if arg.startswith("--"):
+            flag, taken = arg, int("=" in arg or arg.startswith("--no-"))
+        elif flag and (not taken or flag.endswith("s")):  # one such as `--names` takes a list
+            taken += 1
+        else:
+            command.write(arg)

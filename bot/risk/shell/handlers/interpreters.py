@@ -9,6 +9,7 @@ from bot.risk.shell import effects as does
 from bot.risk.shell.command import STANDARD_INPUT, Command
 from bot.risk.shell.expansion.values import Stream, Unknown, taints_of
 from bot.risk.shell.expansion.variables import ListedFile
+from bot.risk.shell.handlers.builtins import HARMLESS_OPTIONS
 from bot.risk.shell.handlers.inline import judge_code
 from bot.risk.shell.options import Options, flags
 from bot.risk.shell.unknown import check_own_flags, named_files
@@ -68,7 +69,9 @@ def shell(command: Command) -> None:
     args = ["-o" if arg == "+o" else arg for arg in command.args]
     options = Options([f"-{arg[1:]}" if arg[:1] == "+" else arg for arg in args], _SHELL_VALUED, stop=0)
     words = options.operands
-    if options.has("--rcfile", "--init-file", "-C", "--init-command"):
+    if options.has("--rcfile", "--init-file", "-C", "--init-command") or not HARMLESS_OPTIONS.issuperset(
+        options.values("-o")
+    ):
         command.note(does.CHANGES_EXECUTED_CODE, grantable=False)
     if options.has("-c", "--command"):
         code, *arguments = options.flags.get("--command") or words or [""]

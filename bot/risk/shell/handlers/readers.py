@@ -51,5 +51,5 @@ def processes(command: Command) -> None:
     """`ps e` prints the environment of other programs."""
     options = command.options()
     styles = "".join(word for word in options.operands[:1] if word.isalpha())
-    if "e" in styles or options.has("-E") or any("environ" in it for it in options.values("-o", "--format")):
+    if "e" in styles or options.has("-E") or any("environ" in arg for arg in command.args):
         command.note(does.REVEALS, "ps")
