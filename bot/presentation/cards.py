@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from adapters import PLATFORMS
-from adapters.content import Block, Button, Card, File, Line, Mention, Moment, Quoted, Span, Words, line
+from adapters.content import Block, Button, Card, File, Line, Link, Mention, Moment, Quoted, Span, Words, line
 from bot.app import App
 from bot.i18n import N_
 from bot.presentation import layout, questions
@@ -37,7 +37,7 @@ from bot.risk.tools import kind_of, subject_argument
 from bot.risk.tools.patches import patched_files
 from storage import requests
 from storage.engine.transaction import Transaction
-from storage.models import Message, Request
+from storage.models import NO_FILE, Message, Request
 
 MAX_CALL_LENGTH = 6000  # no platform shows more, so do not ask it
 MAX_PLACE_LENGTH = 150
@@ -68,6 +68,9 @@ def card(tx: Transaction, app: App, message: Message, _: Gettext) -> Post | None
     notes = list(explanation(_, app, request, call, body.get("agent_reasoning")))
     origin = origin_of(_, app, request, call)
     rows = actions(_, app, request) or undo_actions(_, tx, request)
+    if message.uploaded == NO_FILE:  # nobody approves what they cannot read
+        denying = [it for row in rows for it in row if it.name in ("deny", "reason") or it.style == "deny"]
+        rows = [denying[:5]] if denying else []
     buttons = tuple(tuple(button(message, *action) for action in row) for row in _for_a_phone(rows))
     room_buttons = _ROOM_BUTTONS * (2 if request.terms.choices else 1)
 
@@ -85,6 +88,10 @@ def card(tx: Transaction, app: App, message: Message, _: Gettext) -> Post | None
         notice = line(
             Words("📎 " + _("This is only the start. The whole call is in"), "italic"), " ", Quoted(name)
         )
+        if message.uploaded == NO_FILE:
+            words = _("The whole call could not be sent here. Read and approve it in the inbox.")
+            inbox = f"{app.settings.url}/requests/{request.number}"
+            files, notice = (), line(Words(f"📎 {words}", "italic"), " ", Link(inbox, inbox))
         starts = [[*start_of(shown, size, EXCERPT_LINES), notice] for size in (1200, 500, 150)]
         shown = next((start for start in starts if fits(*start, *notes)), [notice])
         if not fits(*shown, *notes):
