@@ -91,7 +91,7 @@ def _show(app: "App", agent: "Agent") -> None:
 
 def _suggest(app: "App", agent: "Agent", transcripts: Path | None) -> None:
     """All that it prints is YAML, so that the whole of it can be pasted."""
-    from bot.audit import suggestions
+    from bot.replay import suggestions
     from bot.replay.transcripts import read_transcripts
 
     if transcripts:

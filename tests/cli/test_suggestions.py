@@ -1,7 +1,7 @@
 import pytest
 from ruamel.yaml import YAML
 
-from bot.audit.suggestions import suggest
+from bot.replay.suggestions import suggest
 
 ROOMY = {"limits": {"minute": 1000}, "workspace": "/srv/app"}
 

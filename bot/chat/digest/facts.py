@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from statistics import median
 
 from bot.access.readers import Readers
-from bot.audit.suggestions import Suggestion, suggest
 from bot.chat.digest.period import WEEK, Edge, Period
 from bot.config.model import DAY
 from bot.ops import health
 from bot.ops.health import Trouble
+from bot.replay.suggestions import Suggestion, suggest
 from bot.requests.kinds import kind_of
 from storage import audit, listing, overrides
 from storage.engine.transaction import Transaction
