@@ -102,7 +102,8 @@ async def test_what_ended_meanwhile_is_reported_and_the_rest_counts(nodgate, cha
 async def test_a_tool_is_picked_by_name_and_never_taken_for_a_number_or_a_command(nodgate, chat, talk):
     await nodgate.start()
     asked = [
-        await nodgate.ask(tool=name, arguments={"n": 1}) for name in ("frob", "1", "list", "all", "pause")
+        await nodgate.ask(tool=name, arguments={"n": 1}, risk="medium")
+        for name in ("frob", "1", "list", "all", "pause")
     ]
     shell, ana = await nodgate.ask(tool="exec", arguments={"command": "npm install"}), talk("ana")
 

@@ -182,8 +182,8 @@ async def test_an_unclear_mode_changes_nothing(nodgate, telegram, talk):
 
 
 async def test_a_group_is_not_shown_a_grant_whose_requests_go_elsewhere(nodgate, telegram, talk):
-    rules = [{"tool": "payroll", "ask": "once", "channels": ["telegram"]}]
+    rules = [{"tool": "frob", "ask": "once", "channels": ["telegram"]}]
     await nodgate.start({"channels": ["telegram-group"], "rules": rules})
-    await nodgate.decide(await nodgate.ask(tool="payroll"))
+    await nodgate.decide(await nodgate.ask(tool="frob"))
     assert "No grant" in await talk("ana", 0).said("/grants")
-    assert "payroll" in await talk("ana").said("/grants")
+    assert "frob" in await talk("ana").said("/grants")

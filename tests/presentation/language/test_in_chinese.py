@@ -13,7 +13,8 @@ from tests.harness import PEOPLE
 
 NAMES = f"""{" ".join(PEOPLE)} eve nodgate deployer telegram slack discord group ai id shell webhook
     request txt bash read edit webfetch npm install ls rm rf srv command auto execute manual plan clear"""
-COMMANDS = "approve deny list all history grants mode pause resume digest status login help png"
+COMMANDS = "approve deny list all history grants mode pause resume digest status login help png week"
+PAGE_NAMES = "api utc json lines csv profile balanced agent operator"  # formats, settings and ids
 
 
 def english_in(texts, but=""):
@@ -160,3 +161,18 @@ async def test_status_and_the_digest_explain_trouble_in_chinese(nodgate, telegra
     await eventually(lambda: nodgate.read(health.read).trouble)
     assert "返回了 404" in await talk("ana").said("/status")
     assert "返回了 404" in (await nodgate.cli("digest")).out
+
+
+async def test_no_page_of_the_inbox_has_english_left(nodgate, telegram, visitor):
+    await nodgate.start({"webhook": f"{nodgate.url}/no-such-receiver"}, language="zh")
+    await nodgate.ask("ls", session_id="一")
+    await nodgate.decide(await nodgate.ask(session_id="一"), offer="grant")
+    await nodgate.ask("rm -rf /srv", session_id="一")
+    await eventually(lambda: nodgate.read(health.read).trouble)
+    browser, left = await visitor(), {}
+    for path in ("/", "/history", "/activity", "/agents", "/admin", "/requests/2", "/requests/99"):
+        page = (await browser.get(path)).text.partition("<main")[2].partition(">")[2]
+        # Code, and what an agent wrote, stay as they are.
+        text = re.sub(r"<(pre|code|bdi)\b.*?</\1>|<[^>]*>", " ", page, flags=re.DOTALL)
+        left[path] = english_in([text], but=PAGE_NAMES)
+    assert {path: words for path, words in left.items() if words} == {}
