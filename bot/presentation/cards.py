@@ -30,7 +30,7 @@ from bot.presentation.text import (
 from bot.requests import kinds
 from bot.requests.redaction import masked_body
 from bot.requests.submission import call_of
-from bot.requests.summary import as_text, base_name, question_of, shorten_path
+from bot.requests.summary import as_text, base_name, question_of, shorten, shorten_path
 from bot.risk.assessment import is_elevated
 from bot.risk.model import Call
 from bot.risk.tools import kind_of, subject_argument
@@ -157,7 +157,9 @@ def whole_call(
     return blocks
 
 
-def explanation(_: Gettext, app: App, request: Request, call: Call, reasoning: str | None) -> Iterator[Line]:
+def explanation(
+    _: Gettext, app: App, request: Request, call: Call, reasoning: str | None, *, with_offers: bool = True
+) -> Iterator[Line]:
     """Why it asks, and what an approval would bring with it."""
     terms = request.terms
     if is_elevated(call):
@@ -172,7 +174,8 @@ def explanation(_: Gettext, app: App, request: Request, call: Call, reasoning: s
         yield line(_("Agent says:"), " ", quoted(said, 500))
     if effect := kinds.kind_of(request).effect(app.config, request):
         yield line(_(effect))
-    yield from offer_lines(_, app, request)
+    if with_offers:
+        yield from offer_lines(_, app, request)
 
 
 def origin_of(_: Gettext, app: App, request: Request, call: Call) -> list[Span]:
@@ -214,7 +217,7 @@ def reasons(_: Gettext, request: Request, call: Call) -> list[Span]:
     subject = subject_argument(call)
     shown = as_text(call.arguments[subject]) if subject else ""
     # The card has just named the tool, what it acts on, and each file of a patch.
-    named = {request.tool, shown, *(patched_files(shown) if kind_of(call) == "patch" else ())}
+    named = {request.tool, shown, shorten(shown), *(patched_files(shown) if kind_of(call) == "patch" else ())}
     subjects: dict[str, list[Span]] = {phrase: [] for phrase, _about in found}
     for phrase, about in found:
         if about and about not in named:

@@ -151,7 +151,7 @@ def _whole(tx: Transaction, app: App, request: Request, _: Gettext) -> list[Bloc
     return [
         cards.heading(_, request, "bold"),
         *cards.whole_call(tx, app, request, call, _),
-        *cards.explanation(_, app, request, call, None),
+        *cards.explanation(_, app, request, call, None, with_offers=False),
         *([line(*origin)] if origin else []),
     ]
 
