@@ -14,7 +14,7 @@ from tests.harness import PEOPLE
 NAMES = f"""{" ".join(PEOPLE)} eve nodgate deployer telegram slack discord group ai id shell webhook
     request txt bash read edit webfetch npm install ls rm rf srv command auto execute manual plan clear"""
 COMMANDS = "approve deny list all history grants mode pause resume digest status login help png week"
-PAGE_NAMES = "api utc json lines csv profile balanced agent operator"  # formats, settings and ids
+PAGE_NAMES = "english api utc json lines csv profile balanced agent operator"  # formats, settings and ids
 
 
 def english_in(texts, but=""):
