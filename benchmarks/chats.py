@@ -50,6 +50,10 @@ async def neighbours():
     """One agent's taps, while another keeps the server busy."""
     loads = {
         "32 clients flood": (32, lambda n: f"make target{n}"),
+        "8 clients send 16 KB chains": (
+            8,
+            lambda n: "".join(f"ls d{n}-{it} && " for it in range(1100)) + "ls",
+        ),
         "4 MiB commands pour in": (2, lambda n: f"make t{n}; " + "grep -n x src/a.py && " * 180_000 + "ls"),
     }
     for name, (clients, command) in loads.items():

@@ -40,5 +40,5 @@ def hash_of(text: str) -> bytes:
 def fingerprint(text_hash: bytes, terms: Terms) -> str:
     """Of all that people were shown of a call. Stored events depend on it, so it must never change."""
     choices = [(choice.id, choice.label, choice.approves) for choice in terms.choices]
-    shown = msgspec.json.encode((terms.summary, terms.reasons, choices))
+    shown = msgspec.json.encode((terms.summary, terms.reasons, choices, terms.place, terms.task))
     return hashlib.sha256(text_hash + shown).hexdigest()[:32]

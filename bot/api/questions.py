@@ -99,13 +99,14 @@ def _as_submission(given: QuestionInput) -> bytes:
 def _answer(request: Request, submission: str, status: int = 200) -> web.Response:
     if request.kind != QUESTION.name:
         raise no_such_request()
-    asked = msgspec.json.decode(submission)["arguments"]
+    asked = msgspec.json.decode(submission)["arguments"]  # empty once it has been erased
+    labels = [it["label"] for it in asked["choices"]] if asked else [it.label for it in request.terms.choices]
     state = QuestionState(
         id=request.id,
         number=request.number,
-        question=asked["question"],
+        question=asked.get("question", ""),
         status=request.status,
-        answer=answer_of(request, [it["label"] for it in asked["choices"]]),
+        answer=answer_of(request, labels),
         answered_by=request.decided_by,
         note=request.note,
         created_at=timestamp(request.created_at),

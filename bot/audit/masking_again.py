@@ -21,7 +21,7 @@ from storage.engine.transaction import Transaction
 from storage.maintenance import masking
 from storage.maintenance.masking import PROGRESS, Progress
 from storage.maintenance.verify_requests import TEXT_MASKED
-from storage.models import Event, Request
+from storage.models import Event, Request, Terms
 from storage.vault import entries
 
 BATCH_SIZE = 500
@@ -69,7 +69,7 @@ def _unfinished(tx: Transaction, app: App) -> Progress | None:
     stored, progress = [(it.name, it.scope, it.updated_at) for it in entries(tx)], PROGRESS.get(tx)
     if not set(stored) <= set(progress.entries if progress else ()):
         progress = Progress(stored, tx.now)
-    if progress is None or progress.done:
+    if progress is None or progress.done or app.vault.problem:
         return None
     app.load_vault(tx)
     return None if app.vault.problem else progress
@@ -124,15 +124,7 @@ def _mask_request(tx: Transaction, app: App, number: int) -> None:
     redacted = RedactedSubmission(app, text, exact_json.parse(text), pii=False)
     new = msgspec.convert(_scrub(app, msgspec.to_builtins(request)), Request)
     if redacted.hides:
-        # An excerpt may end half way through the secret.
-        terms = new.terms
-        whole = summarise(call_of(redacted.body))
-        reasons = tuple(
-            (phrase, subject if redacted.shows(subject) else "") for phrase, subject in terms.reasons
-        )
-        new.terms = replace(
-            terms, summary=terms.summary if redacted.shows(terms.summary) else whole, reasons=reasons
-        )
+        new.terms = _without_parts(new.terms, redacted)
         # Its agent still gets back what it sent.
         requests.replace_text(
             tx, number, call_text.pack(redacted.text), sealed or redacted.sealed(request.id)
@@ -148,6 +140,21 @@ def _mask_request(tx: Transaction, app: App, number: int) -> None:
         audit.record(tx, TEXT_MASKED, SERVER, number, shown=call_text.fingerprint(text_hash, new.terms))
         outbox.refresh_cards(tx, request)
         tx.signal("request", request.id)
+
+
+def _without_parts(terms: Terms, redacted: RedactedSubmission) -> Terms:
+    """An excerpt may end half way through the secret."""
+
+    def if_shown(excerpt: str | None) -> str | None:
+        return excerpt if excerpt and redacted.shows(excerpt) else None
+
+    return replace(
+        terms,
+        summary=if_shown(terms.summary) or summarise(call_of(redacted.body)),
+        reasons=tuple((phrase, if_shown(subject) or "") for phrase, subject in terms.reasons),
+        place=if_shown(terms.place),
+        task=if_shown(terms.task),
+    )
 
 
 def _scrub(app: App, value: Any) -> Any:

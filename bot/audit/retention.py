@@ -78,7 +78,9 @@ def _erase_calls(tx: Transaction, stale: Stale, keys: Sequence[int]) -> None:
     numbers = retention.remove(tx, stale, keys)
     for request in filter(None, (requests.get(tx, number) for number in numbers)):
         reasons = tuple(dict.fromkeys((phrase, "") for phrase, _ in request.terms.reasons))
-        terms = replace(request.terms, summary="", reasons=reasons, scopes=())
+        terms = replace(
+            request.terms, summary="", reasons=reasons, scopes=(), wide=None, place=None, task=None
+        )
         requests.change(tx, request, terms=terms)
         audit.record(tx, TEXT_ERASED, SERVER, request.number, shown=call_text.fingerprint(b"", terms))
     search.forget(tx, numbers)

@@ -132,6 +132,8 @@ def whole_call(
     tx: Transaction, app: App, request: Request, call: Call, _: Gettext, *, verbatim: bool = False
 ) -> list[Block]:
     """The first block is a line that says what the call does."""
+    if not call.arguments and not requests.size_of(tx, request.number):
+        return [line(quoted(request.tool), " · ", Words(_("The call's text was erased"), "italic"))]
     if request.kind == kinds.QUESTION.name:
         return questions.blocks(_, request, call)
     agent = app.config.agents.get(request.agent)

@@ -64,7 +64,7 @@ class Server:
             stack.enter_context(self._alone())
             db.serving = True
             if db.is_sqlite and app.config.history:
-                await db.read(lambda _: retention.make_shrinkable(db.engine))
+                await self._make_shrinkable()
             await finish_restore(app)
             await db.write(webhooks.retry_now)
             await self._config_file.adopt(app.config)
@@ -142,6 +142,13 @@ class Server:
         self.app.db.serving = False
         self.app.db.signals.publish_all()  # long polls answer now, and their clients come again
         await runner.cleanup()
+
+    async def _make_shrinkable(self) -> None:
+        db = self.app.db
+        try:
+            await db.read(lambda _: retention.make_shrinkable(db.engine))
+        except Unavailable as error:  # most likely a full disk, which is no reason not to serve
+            log.warning("The database's file cannot shrink until it has been written anew. %s", error)
 
     async def _leave(self) -> None:
         with suppress(Unavailable):

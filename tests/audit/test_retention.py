@@ -213,3 +213,25 @@ async def test_stopping_waits_for_the_journal_to_be_emptied(nodgate, monkeypatch
     await eventually(lambda: steps)
     await nodgate.stop()
     assert (len(steps), list(nodgate.home.glob("*-wal"))) == (2, [])
+
+
+async def test_an_erased_request_of_any_kind_can_still_be_read(nodgate, later, run, telegram):
+    await nodgate.start(history="7d")
+    call = await nodgate.ask("make customers", task="Find the customers", timeout="1m")
+    question = await nodgate.call(
+        "POST", "/v1/questions", {"question": "Which customers?", "choices": ["New", "Old"]}
+    )
+    await telegram.tap(telegram.users[0], await telegram.card(telegram.users[0], "Which"), "Old")
+    await later(8 * DAY)
+    await eventually(lambda: not any(post.buttons for post in telegram.posts))
+    await later(8 * DAY)
+
+    answers = [await nodgate.get(call), await nodgate.call("GET", f"/v1/questions/{question['id']}")]
+    session = nodgate.write(lambda tx, _: tokens.issue(tx, "session", "ana", "test"))
+    for page in ("/history", "/requests/1", "/requests/2"):
+        cookie = {"Cookie": f"nodgate-{nodgate.port}={session}"}
+        answers.append(await nodgate.call("GET", page, who=None, headers=cookie))
+
+    assert [(it.status, "customers" in it.text) for it in answers] == [(200, False)] * 5
+    assert answers[1]["answer"] == "Old"
+    assert run("audit", "verify").code == 0

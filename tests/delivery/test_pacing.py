@@ -2,13 +2,14 @@ import asyncio
 import re
 import statistics
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 
 import pytest
 
-from bot.delivery import retries
 from bot.delivery.chat.next_send import MAX_URGENT_IN_A_ROW
 from storage import messages
 from tests.fakes.chat import eventually
+from tests.fakes.telegram_api import Refused
 
 
 def cards(chat, where):
@@ -131,9 +132,24 @@ async def test_after_an_outage_a_high_risk_card_comes_first_and_soon(nodgate, te
     await eventually(lambda: len(cards(telegram, telegram.users[0])) == 20)
 
 
-def test_a_connection_is_tried_every_few_seconds_for_the_first_minutes_of_an_outage():
-    waits = [retries.delay(retries.CONNECTION, failures) for failures in range(1, 200)]
-    assert max(waits) < 4 < 300 < sum(waits)
+async def test_taps_resume_within_five_seconds_of_an_outages_end(nodgate, telegram, clock, monkeypatch):
+    await nodgate.start({"timeout": "1h"})
+    asked, polls = await nodgate.ask(), []
+    card = await telegram.card(telegram.users[0])
+
+    async def bad_gateway(*_):
+        polls.append(clock.now())
+        raise Refused(502, "Bad Gateway")
+
+    with monkeypatch.context() as outage:
+        outage.setattr(telegram, "api_getupdates", bad_gateway)
+        clock.skips = 60
+        await telegram.disconnect()
+        await eventually(lambda: polls and polls[-1] - polls[0] > 120)
+    await telegram.tap(telegram.users[0], card, "Approve")
+
+    assert statistics.median(later - earlier for earlier, later in pairwise(polls)) < 5
+    assert await nodgate.status(asked) == "approved"
 
 
 async def test_when_more_come_than_a_chat_takes_cards_arrive_in_time_and_the_rest_is_counted(

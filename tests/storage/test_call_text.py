@@ -19,6 +19,7 @@ def test_the_fingerprint_is_the_one_that_stored_events_hold():
         "", "refund 840", "", "", (), (("moves money", "840"),), choices=(Choice("a", "All", True),)
     )
     expected = hashlib.sha256(
-        hashlib.sha256(b"{}").digest() + b'["refund 840",[["moves money","840"]],[["a","All",true]]]'
+        hashlib.sha256(b"{}").digest()
+        + b'["refund 840",[["moves money","840"]],[["a","All",true]],null,null]'
     )
     assert call_text.fingerprint(call_text.hash_of("{}"), terms) == expected.hexdigest()[:32]
