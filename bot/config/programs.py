@@ -1,6 +1,7 @@
 """How a program is described, both in nodgate's own tables and in the operator's programs.yaml."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -54,7 +55,7 @@ def parse_programs(text: str, name: str = "programs.yaml") -> Mapping[str, Progr
         fields = entry.read(_READERS) if entry.is_mapping else {"otherwise": _outcome(entry)}
         program = Program(**{"otherwise": "medium"} | fields)
         for one in (key, *program.also.split()):
-            if not _NAME.fullmatch(one):
+            if not (_NAME.fullmatch(one) and unicodedata.is_normalized("NFKC", one)):
                 raise entry.error(
                     f"{quoted(one)} cannot be a program's name. Give one word, without its folder."
                 )
@@ -64,8 +65,15 @@ def parse_programs(text: str, name: str = "programs.yaml") -> Mapping[str, Progr
     return programs
 
 
+def _texts(entry: Entry) -> list[str]:
+    texts = [item.text() for item in entry.items()]
+    if not all(unicodedata.is_normalized("NFKC", text) for text in texts):  # it would match no command
+        raise entry.error("this has full-width letters or signs. Use the ASCII ones.")
+    return texts
+
+
 def _words(entry: Entry) -> str:
-    return " ".join(word for item in entry.items() for word in item.text().replace(",", " ").split())
+    return " ".join(" ".join(_texts(entry)).replace(",", " ").split())
 
 
 def _flags(entry: Entry, *, whole: bool = False) -> str:
@@ -98,7 +106,7 @@ def _rules(entry: Entry) -> tuple[dict[str, str], ...]:
 
 
 def _patterns(entry: Entry) -> str:
-    text = re.sub(r"\s*\|\s*", "|", ", ".join(item.text() for item in entry.items()))
+    text = re.sub(r"\s*\|\s*", "|", ", ".join(_texts(entry)))
     for pattern in text.split(","):
         if not pattern.split() or not all(map(_WORD.fullmatch, pattern.split())):
             raise entry.expected("patterns with commas between them, as in `status, user list|show, --force`")

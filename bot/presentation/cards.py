@@ -137,7 +137,8 @@ def whole_call(
     if request.kind == kinds.QUESTION.name:
         return questions.blocks(_, request, call)
     agent = app.config.agents.get(request.agent)
-    blocks = layout.Layout(_, agent.workspace if agent else None, verbatim).of(call)
+    workspace, programs = (agent.workspace, agent.programs) if agent else (None, None)
+    blocks = layout.Layout(_, workspace, verbatim, programs).of(call)
     if request.flow:
         flow = app.config.flows.get(request.flow)
         lead = line(Words(_("Flow"), "bold"), " ", quoted(request.terms.summary or request.flow))

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from adapters.content import Block, Code, Line, Quoted, Words, line
+from bot.config.programs import Program
 from bot.i18n import N_
 from bot.presentation import diffs, markdown
 from bot.presentation.language import Gettext
@@ -52,6 +53,7 @@ class Layout:
     gettext: Gettext
     workspace: str | None = None
     verbatim: bool = False  # for a file: nothing is folded, rendered or made relative
+    programs: Mapping[str, Program] | None = None  # the operator's, for rating a plan's steps
 
     def of(self, call: Call) -> list[Block]:
         """The first block is a line that says what the call does. No argument is left out."""
@@ -143,7 +145,7 @@ class Layout:
         steps = plan_steps(call)
         if steps and len(steps) == len(rest["steps"]):
             for number, (step, written) in enumerate(zip(steps, rest.pop("steps"), strict=True), 1):
-                risk = badge(self.gettext, assess(step, self.workspace).risk.label)
+                risk = badge(self.gettext, assess(step, self.workspace, self.programs).risk.label)
                 lead, *body = self.of(step)
                 assert isinstance(lead, Line)
                 extra = {key: it for key, it in written.items() if key not in ("tool", "server", "arguments")}

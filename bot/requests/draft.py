@@ -153,7 +153,7 @@ def judged(draft: Draft, evaluation: Evaluation) -> Draft:
 
 def policy_version(config: Config, agent: Agent) -> str:
     """Changes with the config, and when a rule's hours begin or end. The agent is as `Agent.at` gives it."""
-    return config.revision + "".join(rule.id for rule in agent.rules if rule.during)
+    return config.version + "".join(rule.id for rule in agent.rules if rule.during)
 
 
 def routed(terms: Terms, evaluation: Evaluation, config: Config, agent: Agent) -> Terms:

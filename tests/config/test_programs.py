@@ -90,6 +90,7 @@ def test_an_empty_file_describes_nothing(text):
         ("acme:\n  rules:\n    - high: '!'", 3, "commas between them"),
         ("acme:\n  rules:\n    - low:", 3, "commas between them"),
         ("acme:\n  rules:\n    - low: * list", 3, "needs quotes"),
+        ("acme:\n  rules:\n    - high: ship，drop", 3, "Use the ASCII ones"),
         ("./bin/acme: low", 1, "without its folder"),
         ("acme: low\nother:\n  also: ACME", 2, "described twice"),
         ("acme:\n\tflags: -v", 2, "Use spaces"),

@@ -5,7 +5,7 @@ An expression becomes an `echo` of each of its values, and a method call the com
 
 import re
 
-from bot.risk.budget import spend
+from bot.risk.budget import COMMAND, spend, spend_characters
 from bot.risk.shell.options import flags
 from bot.risk.shell.parsing.syntax import (
     MAX_DEPTH,
@@ -115,6 +115,7 @@ def _word(pieces: list[Piece]) -> Word:
 
 
 def _line(*words: Word) -> tuple[str, Pipeline]:
+    spend(COMMAND // 2)
     return ";", [Simple([], list(words), [])]
 
 
@@ -248,6 +249,7 @@ class _Parser:
                     self._skip_lines()
             elif self.text.startswith("=", self.at):  # it sets a property, which may be a file's
                 self.at += 1
+                spend_characters(self.at - start)
                 script.append(_line("invoke-member", self.text[start : self.at]))
                 script.append((";", self._statement()))
             else:
@@ -286,6 +288,7 @@ class _Parser:
                 self.depth -= 1
             else:
                 break
+        spend_characters(self.at - start)
         source = self.text[start : self.at]
         if calls:
             more.append(_line("invoke-member", source))
@@ -314,6 +317,8 @@ class _Parser:
             return [found[1] if found[2] is None else found[2].replace("''", "'")]
         if found := self.take(_HERE_STRING):
             return _Parser(found[1], self.depth + 1)._interpolated(closed=False)
+        if self.text.startswith(("@'", '@"'), self.at):  # a here-string that never ends
+            raise Unreadable
         if not self.text.startswith('"', self.at):
             return None
         self.at += 1
