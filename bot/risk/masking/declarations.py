@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from bot.risk.masking.inert import could_be_a_command, hideable
-from bot.risk.masking.names import Secrecy, secrecy_of
+from bot.risk.masking.names import TRAILERS, Secrecy, secrecy_of
 from bot.risk.masking.places import ENDINGS, TYPE, Found, fits, value_at
 
 _NAME = rf"(?=[\w.-]{{0,100}}?(?ai:{ENDINGS}))(?P<name>[\w.-]{{1,100}}+)"
@@ -15,7 +15,11 @@ _NEXT_LINE = r"[ \t]*+\r?\n[ \t]++"
 _CONTENT = r"\s{0,80}+(?:<!\[CDATA\[)?(?P<content>[^<\n]{1,2000}?)(?:\]\]>)?\s{0,80}+</[\w:.-]{1,100}>"
 _ATTRIBUTES = r"""(?: [\w:.-]{1,40}=\\?["'][^<>"'\n]{0,200}+["']){0,5}"""
 
-DECLARATION_SIGN = rf"""(?i)(?:{ENDINGS})\w*(?:[^\n=]*=|\\?["']?(?::[ >|+-]*\r?\n|[^\n<]*[<>])| +["'])"""
+_NAME_ENDS = rf"(?:{ENDINGS})\d*(?:[_.-]?(?:{TRAILERS}))?"
+DECLARATION_SIGN = (
+    rf"""(?i){_NAME_ENDS}(?:(?:[?:\[ ][^\n="]*)?(?:=|<-) ?[\w:\[\] ]*\(?\s*@?\\?["']| +\\?["']"""
+    r"""|["']?(?: = ?\(?|:[ >|+-]*)\r?\n|(?:\\?["'])?(?: [^\n<>]*["'])?>|</)"""
+)
 # Few calls need these, so they are compiled at their first use.
 _FORMS = (
     rf"(?<![\w.$/-]){_NAME}(?:(?:{_TYPE}) ?= ?(?:{_WRAPPER})?| ?:?= ?{_WRAPPER}| <- ){_STRING}",

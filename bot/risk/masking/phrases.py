@@ -82,5 +82,7 @@ _URL_PASSWORD = re.compile(
 
 def url_passwords(text: str) -> Iterator[Found]:
     for match in _URL_PASSWORD.finditer(text):
-        if span := hideable(text, *match.span(match.lastgroup or 0)):
+        start, end = match.span(match.lastgroup or 0)
+        is_default = text[start] == "-" and "${" in text[match.start() : start]  # as in `//${USER:-app}:...`
+        if not is_default and (span := hideable(text, start, end)):
             yield Found(span)

@@ -199,7 +199,8 @@ def _is_prose_or_code(match: re.Match[str], span: Span, before: str) -> bool:
             value[0] == "+" and text[span[1] : span[1] + 1] not in "'\""
         )
     if link == "=":
-        return before.endswith(("(", ", ")) and (value.isalpha() or bool(_CODE.fullmatch(value)))
+        is_argument = before.endswith(("(", ", ")) or (before.isspace() and text.startswith(",", span[1]))
+        return is_argument and (value.isalpha() or bool(_CODE.fullmatch(value)))
     if _HEADER.fullmatch(name) and (link == ":" or "-" in name):
         return False
     if (
@@ -209,6 +210,8 @@ def _is_prose_or_code(match: re.Match[str], span: Span, before: str) -> bool:
     ):
         return True
     if value.isalpha() and text.startswith("<", span[1]):  # a generic type
+        return True
+    if value.isalpha() and value.isupper() and _ENDS_THE_ENTRY.match(text, span[1]):  # a constant
         return True
     # A line of YAML, INI or a Makefile holds its name and its value and nothing else.
     is_setting = bool(_STARTS_THE_LINE.fullmatch(before) and _ENDS_THE_LINE.match(text, span[1]))

@@ -15,10 +15,18 @@ _UNLISTED = (
     r"(?:[_-][a-z0-9]{1,12}){0,3}[_-](?P<tail>[A-Za-z0-9]{30,}+)(?![\w+/=-]|\.\w)"
 )
 
-# The quick test for whether a text needs a closer look. RE2 runs it, which cannot look ahead.
+
+def _sign(starts: str, rest: str) -> str:
+    """The prefix and the first of what follows it. RE2 runs this, and cannot look ahead."""
+    alphabet, _, count = rest.partition("{")
+    length = min(int(re.split("[,}]", count)[0]), 20)
+    return rf"(?:{starts.partition('(?=')[0]}){alphabet}{{{length}}}"
+
+
+# The quick test for whether a text needs a closer look.
 TOKEN_SIGN = "|".join(
     [
-        *(rf"(?:{starts.partition('(?=')[0]})[\w+/-]{{6}}" for starts in _STARTS.values()),
+        *(_sign(starts, rest) for rest, starts in _STARTS.items()),
         *(*MARKED, *WEBHOOKS, _TELEGRAM, r"[_-][A-Za-z0-9]{30}"),
     ]
 )

@@ -35,9 +35,9 @@ def _called(call: Call, workdir: WorkingDir) -> list[Part]:
     given = call.arguments
     name = given.get("name") or given.get("id") or given.get("tool")
     arguments = given.get("args") or given.get("arguments") or given.get("input") or {}
-    if not isinstance(name, str) or name == call.tool or not isinstance(arguments, Mapping):
+    if not isinstance(name, str) or not isinstance(arguments, Mapping):
         return [unclear(call), *found_in(given, naming_of("", str(name)), workdir)]
-    parts = parts_of(Call(name.rpartition(":")[2].replace(call.tool, "") or "?", arguments), workdir)
+    parts = parts_of(Call(name.rpartition(":")[2], arguments), workdir)
     asking = [part for part in parts if part.risk > Risk.LOW]
     return asking or [replace(FIXED["control"], reasons=parts[0].reasons, scope=Scope("tool", name))]
 
