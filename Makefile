@@ -8,7 +8,7 @@ run: .venv/installed
 	@$(BIN)/nodgate $(if $(wildcard .env),--env-file .env) serve
 
 test: .venv/installed-dev
-	$(BIN)/pytest --quiet --numprocesses auto
+	$(BIN)/pytest --quiet --numprocesses auto --dist worksteal
 
 # Other people's programs run here, so they get a network with nothing but loopback in it,
 # and whatever they leave running ends with the tests.

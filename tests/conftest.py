@@ -75,6 +75,12 @@ def _messengers(test):
 
 def pytest_collection_finish():
     gc.freeze()  # or every full collection would walk through all the libraries that the tests import
+    gc.set_threshold(50_000)
+
+
+def pytest_xdist_auto_num_workers():
+    """Two for each core, since many tests spend their time waiting for a process or a platform's pace."""
+    return min(2 * os.cpu_count(), 8)
 
 
 @pytest.fixture

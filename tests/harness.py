@@ -12,7 +12,7 @@ from contextlib import AsyncExitStack, nullcontext, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any
 
 import aiohttp
@@ -28,6 +28,7 @@ from bot.config.load import load_config, parse_config
 from bot.config.settings import Settings
 from bot.server import Server
 from storage import heartbeats, revisions
+from storage.engine.database import Database
 from tests.fakes.chat import eventually
 from tests.forked import Forked
 
@@ -100,6 +101,14 @@ class Ran:
     code: int
     out: str
     err: str
+
+
+@lru_cache
+def _empty_database():
+    """Copying it is much quicker than running every migration."""
+    with TemporaryDirectory() as folder:
+        Database(f"sqlite:///{folder}/empty.db").close()
+        return Path(folder, "empty.db").read_bytes()
 
 
 def free_port():
@@ -376,6 +385,9 @@ class Nodgate:
         if first or agent or top:
             self.configure(agent, **top)
         if first:
+            if not (self.database_url or (database := self.home / "nodgate.db").exists()):
+                database.touch(0o600)
+                database.write_bytes(_empty_database())
             for bot in self.bots.values():
                 self.store(bot.secrets)
 

@@ -5,7 +5,6 @@ import logging
 from dataclasses import replace
 
 import pytest
-from aiogram import methods, types
 from aiohttp import ClientSession, web
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -261,6 +260,8 @@ async def test_a_server_that_echoes_the_address_leaks_no_token(platform, bot, cl
 
 
 async def test_aiogram_accepts_what_the_fake_and_the_adapter_send(fake, adapter, bot, cleanup):
+    from aiogram import methods, types  # it takes seconds to import
+
     spans = Mention(ANA, "Ana"), Link("https://a.example.com", "Open"), Moment(2e9, "soon"), Quoted("ls")
     message_id = await adapter.send(Place(GROUP, "77"), card(line(*spans), Code("ls", "bash")))
     await adapter.edit(Place(GROUP, "77"), message_id, card())

@@ -10,7 +10,7 @@ import termios
 import pytest
 
 from bot.config.load import load_config
-from bot.config.starter import STARTER
+from bot.config.starter import STARTER, starter_for_this_machine
 from storage import requests, tokens
 from tests.fakes.chat import eventually
 from tests.setup.terminal import code_in, typed
@@ -150,7 +150,7 @@ async def test_a_code_that_nobody_sends_times_out(nodgate, telegram):
     ran = await nodgate.cli("connect", "telegram", "--timeout", "1s", input=typed(nodgate.bots["telegram"]))
     assert ran.code == 1
     assert "Nobody sent the code in time" in ran.err
-    assert config_of(nodgate).text == STARTER
+    assert config_of(nodgate).text == starter_for_this_machine()
 
 
 async def test_a_token_that_does_not_work_is_not_stored(nodgate, chat):
