@@ -98,6 +98,7 @@ def test_a_tool_that_plainly_reads_can_share_its_servers_grant(tool):
 )
 def test_any_doubt_keeps_a_call_out_of_the_grant_for_reads(tool, arguments):
     assert not only_reads(tool, arguments)
+    assert "only reads" not in str(assess(call(f"s/{tool}", arguments)).reasons) or "path" in arguments
 
 
 @pytest.mark.parametrize(

@@ -73,8 +73,12 @@ def _grantable(parts: list[Part], call: Call, naming: Naming) -> list[Part]:
         # A database's `query` tool may take its SQL under any name, so there it must have been read.
         reads = naming.only_reads and not (_QUERIES.search(naming.words) and _may_hold_sql(call))
     is_search = bool(sql) and not scopes and len(parts) == 1 and naming.only_reads  # it was no SQL after all
-    if (reads or is_search) and call.server and not asks_for_a_change(call.arguments):
-        parts = [replace(part, wider=(Scope("reads", call.server),)) for part in parts]
+    has_no_other_part = bool(sql) or len(parts) == 1
+    if (reads or is_search) and has_no_other_part and call.server and not asks_for_a_change(call.arguments):
+        reasons = (
+            parts[0].reasons if call.context.get("ask") else (Reason(N_("only reads, going by its name")),)
+        )
+        parts = [replace(parts[0], reasons=reasons, wider=(Scope("reads", call.server),))]
     if scopes or (sql and len(parts) > 1):
         return [each for part in parts for each in narrowed(part, call.tool, scopes)]
     return [replace(part, scope=Scope("tool", call.tool)) for part in parts]

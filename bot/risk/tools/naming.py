@@ -148,8 +148,6 @@ def _naming_of(server: str, tool: str) -> Naming:
     meanings = (_meaning(service, spelling, words, reads) for spelling in spellings)
     risk, phrase, categories = max(meanings, key=lambda meaning: meaning[0])
     plainly_reads = risk is Risk.MEDIUM and only_reads(name)
-    if plainly_reads:
-        phrase = N_("only reads, going by its name")
     sends = not reads and not plainly_reads and bool(_MESSAGES.search(name) or _SENDS.search(name))
     return Naming(risk, phrase, frozenset(categories), words, reads, plainly_reads, sends)
 
