@@ -2,16 +2,19 @@
 
 import json
 
+import pytest
+
 from tests.fakes.chat import eventually
 
 PROGRAMS = "acme:\n  rules:\n    - low: status\n    - high: ship\n"
 
 
+@pytest.mark.strict
 async def test_the_server_follows_the_file_and_keeps_the_last_good_one(nodgate):
     nodgate.configure()
     file = nodgate.home / "programs.yaml"
     file.write_text(PROGRAMS)
-    await nodgate.start()
+    await nodgate.spawn()
     assert (await nodgate.ask("acme status"))["status"] == "approved"
 
     file.write_text(PROGRAMS.replace("low", "lwo"))

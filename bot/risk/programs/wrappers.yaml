@@ -162,6 +162,9 @@ tmux:
     - reads: ls|list-*|has-session|has|capture-pane|show-options $
     - reveals: show-environment|showenv
     - kills: kill-server
+    - types_into_own_terminal: >-
+        send|send-keys|paste-buffer|pasteb !-t|-L|-S,
+        send|send-keys|paste-buffer|pasteb -t=$*|%*|.*|:*|!*|{*|=|@*|0*|1|1.*|1:* !-L|-S
     - open_shell: $ !-V, attach|attach-session|a, new|new-session $ !-d
     - wrappers.tmux: >-
         new|new-session|new-window|neww|split-window|splitw|send|send-keys|run|run-shell|respawn-*
@@ -171,5 +174,14 @@ tmux:
 screen:
   rules:
     - reads: $ -ls|-list
+    - types_into_own_terminal: ~stuff|paste !-S
   otherwise: wrappers.screen
   single_dash: true
+
+xdotool:
+  also: ydotool
+  rules:
+    - types_into_own_terminal: ~key|keydown|type
+
+wtype:
+  otherwise: types_into_own_terminal

@@ -58,6 +58,7 @@ SEARCHES_WIDELY = _medium(N_("reads a whole home or system folder, secrets inclu
 OBSCURED = _high(N_("hides what it runs"))
 OPEN_SHELL = _high(N_("leaves a shell open, and what is typed into it may not be checked"))
 RUNS_FOREIGN = _high(N_("runs downloaded or decoded code"))
+TYPES_INTO_OWN_TERMINAL = _high(N_("may type into the agent's own terminal, and so answer a prompt"))
 INJECTS = _high(N_("makes other programs run extra code"))
 ELEVATES = _high(N_("runs with another user's rights"))
 ESCAPES = _high(N_("gives a container control of the host"))

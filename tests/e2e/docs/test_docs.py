@@ -10,6 +10,7 @@ import pytest
 
 from bot.cli.root import nodgate
 from bot.config.load import parse_config
+from bot.config.programs import parse_programs
 
 ROOT = Path(__file__).parents[3]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("examples/**/*.md"))]
@@ -61,7 +62,8 @@ def every_command(command=nodgate):
 @each_page
 def test_every_config_loads(page):
     for text in blocks(page, "yaml"):
-        parse_config(textwrap.dedent(text), page.name)
+        parse = parse_programs if page.name == "programs.md" else parse_config
+        parse(textwrap.dedent(text), page.name)
 
 
 @each_page
