@@ -147,8 +147,11 @@ class ApprovalRequest:
     def path(self) -> str:
         return f"{self.route}/{self.id}"
 
-    def submit(self, patience: float) -> None:
-        self.read(self._client.send("POST", self.route, self.submission, key=self._key, patience=patience))
+    def submit(self, patience: float, retry_for: float = float("inf")) -> None:
+        send = self._client.send
+        self.read(
+            send("POST", self.route, self.submission, key=self._key, patience=patience, retry_for=retry_for)
+        )
 
     def _wait(
         self, waiting: Callable[[ServerError | None], object], poll: int, persist: bool, give_up: float

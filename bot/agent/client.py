@@ -43,8 +43,12 @@ class Client:
         *,
         key: str | None = None,
         patience: float = TIMEOUT,
+        retry_for: float = float("inf"),
     ) -> Reply:
-        """Send until answered, for `patience` seconds at most. A POST needs a `key` or must be repeatable."""
+        """Send until answered, for `patience` seconds at most. A POST needs a `key` or must be repeatable.
+
+        No new attempt starts after `retry_for` seconds, so a slow server can be given longer than a dead one.
+        """
         content = None if body is None else dumps(body)
         if content and len(content) > BODY_LIMIT:
             raise Refused("The call is larger than 4 MiB, nodgate's limit. Split it up.", 413, "too_large")
@@ -53,6 +57,7 @@ class Client:
             headers["Idempotency-Key"] = key
 
         deadline, pause = time.monotonic() + patience, 0.05
+        last_attempt = deadline - max(patience - retry_for, 0)
         while True:
             pause = delay = min(pause * 2, 1.0)
             try:
@@ -70,7 +75,7 @@ class Client:
                     raise failure
                 if (asked := answer_headers.get("retry-after", "")).isdecimal():
                     delay = max(delay, float(asked))
-            if time.monotonic() + delay >= deadline:
+            if time.monotonic() + delay >= last_attempt:
                 raise failure
             time.sleep(delay)
 

@@ -8,6 +8,8 @@ import pytest
 
 from bot.config.load import load_config
 from tests.agent.payloads import claude
+from tests.fakes.chat import eventually
+from tests.setup.terminal import code_in
 
 
 def write(path, content):
@@ -105,3 +107,17 @@ async def test_a_hook_whose_program_has_gone_is_a_fault_wherever_it_was_installe
     file.write_text(file.read_text().replace(str(Path(program).parent), "/moved"))
     status = await cli("hook", "status")
     assert (status.code, "/moved/nodgate is missing" in status.out) == (1, True)
+
+
+async def test_a_later_connect_serves_the_hooks_agent_too(cli, nodgate, telegram):
+    await cli("hook", "install", "claude-code")
+    await nodgate.launch()
+    [token] = nodgate.bots["telegram"].secrets.values()
+    said = await cli("connect", "telegram", "--no-wait", input=token)
+    await nodgate.connected()
+    await telegram.say(telegram.users[0], telegram.users[0], f"/start {code_in(said.out)}")
+
+    def channels():
+        return [it.channels for it in load_config(nodgate.home / "nodgate.yaml").agents.values()]
+
+    await eventually(lambda: channels() == [("owner-telegram",)] * 2)

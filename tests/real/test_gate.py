@@ -94,3 +94,16 @@ async def test_a_call_that_claude_code_would_refuse_for_want_of_a_terminal_reach
     await turn
     assert sorted(it.name for it in runtime.project.glob("[!.]*")) == ["asked", "on-the-allow-list"]
     assert not telegram.posts_in(telegram.users[0], "mkdir")
+
+
+async def test_claude_codes_own_ask_rule_reaches_a_person_however_much_nodgate_trusts_it(
+    runtime, nodgate, telegram
+):
+    await nodgate.start({"trust": 4})
+    runtime.write(".claude/settings.json", {"permissions": {"ask": ["Bash(touch ruled)"]}})
+    await install(runtime, nodgate)
+    runtime.model.script = [runtime.shell("touch trusted"), runtime.shell("touch ruled")]
+    turn = asyncio.create_task(runtime.run("--permission-mode=default", "-p"))
+    await telegram.tap(telegram.users[0], await card(telegram, "touch ruled", turn), "Deny")
+    await turn
+    assert [it.name for it in runtime.project.glob("[!.]*")] == ["trusted"]

@@ -1,6 +1,7 @@
 """The coding agents in a real terminal, with a person at the desk or on the phone."""
 
 import asyncio
+import re
 
 import pytest
 
@@ -165,3 +166,34 @@ async def test_a_reply_carries_gemini_on(runtime, install, telegram):
     await telegram.tap(ana, await post(telegram, "touch approved"), "Approve")
     await telegram.say(ana, ana, "Now open a pull request", reply_to=await post(telegram, LAST_WORDS))
     await eventually(lambda: "Now open a pull request" in runtime.model.heard, PATIENCE)
+
+
+@pytest.mark.parametrize("mode", ["acceptEdits", "auto", "dontAsk"])
+async def test_no_mode_of_claude_code_answers_in_a_persons_place(runtime, install, telegram, mode):
+    await install(desk="1s", rules=[{"tool": "Write", "ask": "always"}])
+    runtime.model.script = [("Write", {"file_path": str(runtime.project / "notes.txt"), "content": "x"})]
+    runtime.open_terminal(f"--permission-mode={mode}", "--allowedTools=Write", "--", "Fix the login form")
+    await telegram.give_reason(telegram.users[0], await post(telegram, "notes.txt"), "Not that file")
+    await eventually(lambda: "Not that file" in runtime.model.heard, PATIENCE)
+    assert not (runtime.project / "notes.txt").exists()
+
+
+async def test_a_plan_and_a_subagents_call_can_be_approved_from_the_phone(runtime, install, telegram):
+    ana = telegram.users[0]
+    runtime.write(".claude/settings.json", {"plansDirectory": "plans", "permissions": {"allow": ["Agent"]}})
+    await install(desk="1s", rules=[{"tool": "Bash", "ask": "always"}])
+
+    def write_plan():
+        path = re.search(r"/[\w/.-]+/plans/[\w-]+\.md", runtime.model.heard)[0]
+        return "Write", {"file_path": path, "content": "First touch a file"}
+
+    runtime.model.script = [
+        write_plan,
+        ("ExitPlanMode", {}),
+        ("Agent", {"description": "Touch it", "prompt": "Touch it", "run_in_background": False}),
+        runtime.shell("touch approved"),
+    ]
+    runtime.open_terminal("--permission-mode=plan", "Fix the login form")
+    await telegram.tap(ana, await post(telegram, "First touch a file"), "Approve")
+    await telegram.tap(ana, await post(telegram, "touch approved"), "Approve")
+    await eventually((runtime.project / "approved").exists, PATIENCE)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from bot.agent.approval import PARTING, ApprovalRequest
-from bot.agent.client import TIMEOUT, ServerError, Unreachable
+from bot.agent.client import TIMEOUT, Refused, ServerError, Unreachable
 from bot.agent.credentials import SettingsError
 from bot.agent.hooks import receipts, state
 from bot.agent.hooks.formats import Event
@@ -17,7 +17,7 @@ from bot.agent.verbatim_json import Json, dig, fingerprint
 CHOSEN = ("person", "grant", "rule")
 # These skip the runtime's default prompt, but must leave the user's own ask rules in force.
 BROAD = ("approve_all", "mode", "trust")
-DESK_PATIENCE = 2.0  # seconds for the server to answer in, where the terminal can stand in for it
+DESK_RETRY = 2.0  # seconds to try a server that is down, where the terminal can stand in for it
 
 
 def before(hook: Invocation, event: Event, call: Json) -> Json:
@@ -27,7 +27,7 @@ def before(hook: Invocation, event: Event, call: Json) -> Json:
     ask = event.ask if hook.has_terminal else None
     approval = _request(hook, call, desk=bool(ask))
     try:
-        _submit(hook, approval, DESK_PATIENCE if ask and hook.desk else TIMEOUT)
+        _submit(hook, approval, DESK_RETRY if ask and hook.desk else TIMEOUT)
     except Unreachable:
         if ask and hook.desk:
             return ask("nodgate's server is not answering, so this call has not been judged.")
@@ -108,11 +108,15 @@ def _request(hook: Invocation, call: Json, *, desk: bool) -> ApprovalRequest:
     return ApprovalRequest(hook.client, {**call, "context": context, "timeout": f"{hook.seconds_left}s"})
 
 
-def _submit(hook: Invocation, approval: ApprovalRequest, patience: float) -> None:
+def _submit(hook: Invocation, approval: ApprovalRequest, retry_for: float) -> None:
     try:
-        approval.submit(min(patience, hook.seconds_left + 1))
+        approval.submit(min(TIMEOUT, hook.seconds_left + 1), retry_for)
     except Interrupted:
         approval.withdraw()
+        raise
+    except Refused as refusal:
+        if refusal.status == 401:  # a revoked token keeps no say for its terminal
+            state.remove(hook.desk_file)
         raise
     seconds = approval.reply.headers.get("nodgate-desk", "")
     if not seconds.isdecimal():
