@@ -13,7 +13,7 @@ from adapters.handlers import Handlers
 from adapters.inert import showable
 from adapters.interface import Adapter, DeliveryError
 from adapters.matrix import content
-from adapters.matrix.client import NO_TOKEN, Client
+from adapters.matrix.client import NO_TOKEN, Client, strange_answer
 from adapters.matrix.content import Json
 from adapters.matrix.events import message_id
 from adapters.matrix.rooms import Rooms
@@ -34,7 +34,11 @@ class MatrixAdapter(Adapter):
         self._picks: dict[str, Tap] = {}  # kept here, so that they outlast a lost connection
 
     async def identify(self) -> Sender:
-        self._me = (await self._client.call(*Api.whoami(NO_TOKEN)))["user_id"]
+        match await self._client.call(*Api.whoami(NO_TOKEN)):
+            case {"user_id": str(user)}:
+                self._me = user
+            case _:
+                raise strange_answer(200)
         self._rooms = Rooms(self._client, self._me)
         return Sender(self._me, self._me)
 

@@ -83,6 +83,10 @@ class Client:
             await self._session.close()
 
 
+def strange_answer(status: int) -> DeliveryError:
+    return DeliveryError(f"The answer did not look like Matrix's ({status}). {ADVICE['M_UNRECOGNIZED']}")
+
+
 def _parsed(text: bytes) -> Any:
     try:
         return json.loads(text)
@@ -101,7 +105,7 @@ def _explain(response: aiohttp.ClientResponse, body: Json) -> DeliveryError:
     if status >= 500:
         return DeliveryError(f"The Matrix homeserver failed ({status}).")
     if not re.fullmatch(r"[A-Z_.]{1,60}", code):  # anything else might echo the request, and so the token
-        return DeliveryError(f"The answer did not look like Matrix's ({status}). {ADVICE['M_UNRECOGNIZED']}")
+        return strange_answer(status)
     if status == 401:
         return DeliveryError(
             f"The homeserver does not accept the access token ({code}). Log in as the bot again and run: "

@@ -18,6 +18,7 @@ POLL_SECONDS = 25
 PAGE = 200
 MAX_PICKS = 1000
 MAX_MESSAGE_AGE = 24 * 3600 * 1000  # milliseconds; a command that has waited longer is no longer meant
+MAX_FIRST_REACTION_AGE = 600 * 1000  # with no cursor yet; a card may go out before the first poll is back
 NOTHING: Json = {"not_types": ["*"]}
 WANTED = {"types": ["m.room.message", "m.reaction", "m.room.redaction", "m.room.member"]}
 FILTER = {
@@ -85,12 +86,12 @@ class Sync:
         for n, event in enumerate(events):
             if event.sender == self._me:
                 continue
-            is_recent = event.unsigned.age < MAX_MESSAGE_AGE
-            if event.type == "m.reaction" and n > joined_at and (cursor or is_recent):
+            age = event.unsigned.age
+            if event.type == "m.reaction" and n > joined_at and (cursor or age < MAX_FIRST_REACTION_AGE):
                 await self._reacted(room, event)
             elif event.type == "m.room.redaction":
                 await self._withdrawn(event)
-            elif event.type == "m.room.message" and is_recent:
+            elif event.type == "m.room.message" and age < MAX_MESSAGE_AGE:
                 await self._said(room, event, is_history=n < joined_at or not cursor)
 
     async def _between(self, room: str, start: str, end: str | None) -> AsyncIterator[Json]:

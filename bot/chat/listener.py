@@ -11,7 +11,7 @@ from bot.chat.bot import Bot
 from bot.chat.commands import dispatch
 from bot.exact_json import storable
 from bot.presentation.toasts import stale
-from storage import audit, kv, messages
+from storage import audit, cursors, messages
 from storage.engine.transaction import Transaction
 from storage.errors import Unavailable
 
@@ -24,7 +24,7 @@ class ChatListener:
     def __init__(self, bot: Bot, connected: Callable[[], None]) -> None:
         self._bot = bot
         self._connected = connected
-        self._cursor_key = f"cursor:{bot.platform.name}:{bot.id}"
+        self._cursor = cursors.of(bot.platform.name, bot.id)
 
     def connected(self) -> None:
         self._connected()
@@ -42,10 +42,10 @@ class ChatListener:
         await self._bot.app.db.write(lambda tx: moves.record(tx, self._bot, chat, to))
 
     async def cursor(self) -> str | None:
-        return await self._bot.app.db.read(kv.Text(self._cursor_key).get)
+        return await self._bot.app.db.read(self._cursor.get)
 
     async def save_cursor(self, cursor: str) -> None:
-        await self._bot.app.db.write(lambda tx: kv.Text(self._cursor_key).put(tx, cursor))
+        await self._bot.app.db.write(lambda tx: self._cursor.put(tx, cursor))
 
     def try_again(self, place: Place) -> Toast:
         _ = self._bot.language(place)

@@ -7,7 +7,7 @@ import re
 from bot.app import SERVER, App
 from bot.requests import outbox
 from bot.requests.resolve import cancel_if_pending
-from storage import audit, requests
+from storage import audit, cursors, requests
 from storage.engine.transaction import Transaction
 from storage.maintenance import restoring
 
@@ -31,6 +31,7 @@ def _finish(tx: Transaction, app: App) -> int:
     if backed_up_at is None:
         return 0
     restoring.BACKED_UP_AT.drop(tx)
+    cursors.forget_all(tx)  # or every command since the backup would be carried out again
     still_open = restoring.still_open(tx)
     for request in still_open:
         cancel_if_pending(tx, app, request, "restore", NOTE)

@@ -1,6 +1,7 @@
 """The whole product, in processes of its own, through Synapse."""
 
 import asyncio
+import shutil
 
 import pytest
 
@@ -142,6 +143,23 @@ async def test_questions_are_answered_by_reactions_or_a_reply(nodgate, matrix):
 
     answers = [(await get(nodgate, it))["answer"] for it in (one, several, typed)]
     assert answers == ["America", ["Europe", "Asia"], "Aurora"]
+
+
+async def test_a_restored_backup_does_not_carry_out_later_commands_again(nodgate, matrix, tmp_path):
+    ana = matrix.users[0]
+    await nodgate.start()
+    nodgate.token()
+    await matrix.say(ana, ana, "/pause deployer")
+    assert (await nodgate.cli("backup", tmp_path / "copy")).code == 0
+    await matrix.say(ana, ana, "/resume deployer")
+    assert (await nodgate.ask("ls"))["status"] == "approved"
+
+    await nodgate.stop()
+    shutil.copy(tmp_path / "copy" / "nodgate.db", nodgate.home)
+    await nodgate.restart()
+    await matrix.say(ana, ana, "/status")
+
+    assert (await nodgate.ask("ls"))["status"] == "denied"
 
 
 async def test_each_agent_speaks_through_its_own_account(nodgate, matrix):
