@@ -1,5 +1,6 @@
 """Reads the tool calls in Claude Code's and Codex's own logs, as their hooks would have sent them."""
 
+import posixpath
 import re
 from codecs import BOM_UTF8
 from collections import Counter
@@ -21,6 +22,7 @@ _WANTED = (b'"tool_use"', b'_call"', b'"user"', b'"turn_context"', b'"session_me
 # What each runtime tells its model when a person refuses a call, and the call's id on that line.
 _REFUSALS = (b"The user doesn't want to proceed with this tool use", b"rejected by user")
 _ANSWERED = re.compile(rb'"(?:tool_use_id|call_id)": ?"([^"]+)"')
+_NEW_WORKTREE = re.compile(r"\bgit worktree add (?:-[bB] \S+ |--?[\w-]+ )*\"?([\w./~-]+)")
 _CODEX_SHELLS = ("exec_command", "shell", "shell_command")
 _parse = msgspec.json.Decoder(Json, float_hook=Decimal).decode
 
@@ -49,6 +51,7 @@ class _Log:
         self._agent = agent
         self._project = self._cwd = ""
         self._turn = 0
+        self._worktrees: list[str] = []  # a hook asks git for these, and a log shows those that it added
 
     def calls(self, skipped: Counter[str]) -> dict[str, PastCall]:
         calls: dict[str, PastCall] = {}
@@ -73,11 +76,14 @@ class _Log:
         self._project = self._project or self._cwd
         if entry.get("type") == "turn_context" or _is_prompt(entry):
             self._turn += 1
-        context = {"cwd": self._cwd, "project": self._project} if self._cwd else {}
-        context |= {"session_id": str(self._path), "turn_id": str(self._turn)}
+        context: Json = {"cwd": self._cwd, "project": self._project} if self._cwd else {}
+        context |= {"session_id": str(self._path), "turn_id": str(self._turn), "worktrees": self._worktrees}
         for call_id, name, arguments in _codex_calls(payload) if payload else _claude_calls(entry):
             server, _, tool = name[5:].partition("__") if name.startswith("mcp__") else ("", "", name)
             call = Call(tool or name, dict(arguments), server or None, context)
+            if added := _NEW_WORKTREE.findall(str(arguments.get("command", ""))):
+                folders = (posixpath.normpath(posixpath.join(self._cwd, it)) for it in added)
+                self._worktrees = [*folders, *self._worktrees]
             at = datetime.fromisoformat(entry["timestamp"]).timestamp()
             yield call_id, PastCall(self._agent, call, at, f"{self._path.name}:{number}")
 

@@ -1,8 +1,11 @@
 """Calls here are data to classify. None is ever run."""
 
 import json
+from collections import Counter
 
 import pytest
+
+from bot.replay.transcripts import read_transcripts
 
 TOKEN = "ghp_" + "a1B2" * 9
 
@@ -149,3 +152,10 @@ async def test_the_same_config_changes_nothing_whatever_people_did(nodgate):
     found = await replayed(nodgate, draft(nodgate))
     assert (found["calls"], found["asked_before"], found["asked_after"]) == (4, 2, 2)
     assert found["newly_allowed"] == found["newly_denied"] == []
+
+
+def test_a_worktree_that_a_session_adds_belongs_to_its_project(tmp_path):
+    entries = [claude(1, "Bash", command="git worktree add -b fix ../app-fix"), claude(2, "Edit")]
+    (tmp_path / "a.jsonl").write_text("".join(json.dumps(entry) + "\n" for entry in entries))
+    calls = read_transcripts(tmp_path, "a", Counter())
+    assert [it.call.context["worktrees"] for it in calls] == [[], ["/srv/app-fix"]]

@@ -113,6 +113,7 @@ def test_any_doubt_keeps_a_call_out_of_the_grant_for_reads(tool, arguments):
         ("slack/post_message", {"channel_id": "C1", "text": "to b@b.org"}, {"C1"}),
         ("send_sms", {"to": 4155552671}, {"4155552671"}),
         ("cal/create_event", {"attendees": [{"email": "a@a.org"}]}, {"a@a.org"}),
+        ("node_repl/js", {"code": "const a = await import('./a.mjs');\nconsole.log(a)"}, {"js"}),
         ("jira/transition", {"to": "Done"}, {"transition"}),
         ("database_query", {"sql": 'UPDATE "Orders" o SET a = 1 WHERE id = 2'}, {"UPDATE orders"}),
         ("pg/query", {"sql": "SELECT 1; INSERT INTO a.b VALUES (1)"}, {"SELECT", "INSERT a.b"}),

@@ -64,6 +64,9 @@ _OTHER_DATABASES_DESTROY = re.compile(
 )
 _DESTROYS = Part(Risk.HIGH, frozenset({"external_write"}), (Reason(N_("deletes data")),))
 _RUNS_CODE = re.compile(r"\b(?:run|exec|execute|eval|evaluate|python|repl|interpreter)\b")
+RUNS_CODE = Reason(N_("runs code written in the command"))
+_JAVASCRIPT = re.compile(r"\b(?:js|node|javascript|browser|playwright|puppeteer)\b")
+_SHELLS = ("bash", "sh", "shell", "zsh")
 _CHANGES_FILES = re.compile(
     r"\b(?:write|edit|create|update|save|append|put|patch|replace|move|rename|mkdir|touch)\b"
 )
@@ -101,7 +104,7 @@ def command_line(command: str | list[str], arguments: Mapping[str, Any]) -> str 
 
 def running_code(code: str, language: Any, workdir: WorkingDir) -> list[Part]:
     language = language[:20].lower() if isinstance(language, str) else ""
-    if language in ("bash", "sh", "shell", "zsh"):
+    if language in _SHELLS:
         return assess_command(code, workdir)
     program = _INTERPRETERS.get(language)
     return assess_command([program, "-e", code] if program else ["python3", "-c", code], workdir)
@@ -186,7 +189,7 @@ def _judge(
     for item in items:
         spend(5)
         if role == "code" and _RUNS_CODE.search(naming.words):
-            yield from running_code(item, arguments.get("language"), workdir)
+            yield from _running(item, arguments.get("language"), naming, workdir)
         elif role == "query" and _MUTATION.search(item):
             for field in _GRAPHQL_FIELD.findall(item):
                 yield from _acting(field)
@@ -200,6 +203,16 @@ def _judge(
             yield from _acting(item)
         if role == "command" and _ONE_NAME.fullmatch(item):  # as in {"command": "group_delete"}
             yield from _acting(item)
+
+
+def _running(code: str, language: Any, naming: Naming, workdir: WorkingDir) -> Iterator[Part]:
+    """Running code is what such a tool is for, so its own grant covers all that is not high."""
+    language = language or ("js" if _JAVASCRIPT.search(naming.words) else None)
+    is_shell = str(language).lower() in _SHELLS
+    for part in running_code(code, language, workdir):
+        if is_shell or part.risk is Risk.HIGH:
+            yield part
+    yield Part(Risk.MEDIUM, frozenset({"shell", "external_write"}), (RUNS_CODE,))
 
 
 def _as_client(line: str, naming: Naming, workdir: WorkingDir) -> Iterator[Part]:

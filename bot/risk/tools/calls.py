@@ -9,7 +9,7 @@ from bot.risk.budget import spend
 from bot.risk.model import UNPARSED, Call, Part, Reason, Risk, Scope
 from bot.risk.paths import WorkingDir
 from bot.risk.sql.targets import READS, sql_scopes
-from bot.risk.tools.arguments import asks_for_a_change, found_in, moved, sql_in, starts_as_sql
+from bot.risk.tools.arguments import RUNS_CODE, asks_for_a_change, found_in, moved, sql_in, starts_as_sql
 from bot.risk.tools.catalogue import FOLDER, Tool, built_in, subject_names, switch_of
 from bot.risk.tools.jobs import FIXED, HANDLERS, unclear
 from bot.risk.tools.keys import role_of
@@ -60,8 +60,9 @@ def _unknown(call: Call, workdir: WorkingDir) -> Iterator[Part]:
 
 
 def _is_the_tools_own(part: Part) -> bool:
-    """Whether it is what the tool is for, as its SQL is, and so needs no grant besides the tool's."""
-    return part.risk is Risk.MEDIUM and part.categories <= {"external_write", "read"}
+    """Whether it is what the tool is for, as its SQL or code is, and so needs no grant besides the tool's."""
+    is_query = part.categories <= {"external_write", "read"}
+    return part.risk is Risk.MEDIUM and (is_query or (part.reasons == (RUNS_CODE,) and not part.command))
 
 
 def _grantable(parts: list[Part], call: Call, naming: Naming) -> list[Part]:

@@ -140,10 +140,10 @@ _TOOLS: dict[str, Tool] = {
     **_each("ExitPlanMode exit_plan_mode plan_exit", Tool("plan", ("plan",), optional=True)),
     **_each(
         """KillShell KillBash TaskStop close_agent close_terminal Skill skill SlashCommand activate_skill
-        ScheduleWakeup EnterWorktree TeamCreate""",
+        ScheduleWakeup EnterWorktree TeamCreate TeamDelete""",
         _CHORE,
     ),
-    **_each("CronCreate CronDelete TeamDelete skill_manage", _CONTROL),
+    **_each("CronCreate CronDelete skill_manage", _CONTROL),
     "Workflow": Tool("control", ("script",), optional=True),
     "ExitWorktree": Tool("control", switch="action", modes={"keep": _CHORE}),
     "subagents": Tool("chore", switch="action", modes={"list": _LOOK}),

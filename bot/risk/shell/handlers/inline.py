@@ -8,6 +8,7 @@ from bot.risk.model import Risk
 from bot.risk.shell import effects as does
 from bot.risk.shell.command import Command
 from bot.risk.shell.expansion.values import Unknown, is_secret_variable, taints_of
+from bot.risk.shell.handlers.json_scripts import json_files_read
 from bot.risk.sql import assess_sql
 
 _MAX_GRANTED_CODE_LENGTH = 80
@@ -19,7 +20,8 @@ _DELETES = re.compile(
 )
 _WHOLE_TREE = re.compile(r"tree|rm_r|recursive|glob|rimraf|emptyDir|removeSync|walk|listdir|iterdir|readdir")
 _WRITES = re.compile(
-    r"""['"](?:[wa]b?\+?|r\+)['"]|['">]>|>\s?"|write|append|put_contents|copy|\bmove|rename|chmod|chown|symlink""",
+    r"""['"](?:[wa]b?\+?|r\+)['"]|['">]>|>\s?"|(?<!stdout\.)(?<!stderr\.)(?<!Repl\.)write"""
+    r"""|append|put_contents|copy|\bmove|rename|chmod|chown|symlink""",
     re.I,
 )
 _STARTS_PROGRAMS = re.compile(
@@ -95,7 +97,13 @@ def judge_code(command: Command, code: str) -> None:
         _judge_programs(command, code)
     # These are guesses: good enough to raise the risk, and not to say what a grant covers.
     command.findings[before:] = [part for part in command.findings[before:] if part.risk is Risk.HIGH]
-    command.narrow(code if len(code) <= _MAX_GRANTED_CODE_LENGTH and "\n" not in code else Unknown(code))
+    is_python = command.name.startswith("python") and not isinstance(code, Unknown)
+    if is_python and (files := json_files_read(code)) is not None:
+        for file in files:
+            command.read(file)
+        command.narrow("reading", "JSON")
+    else:
+        command.narrow(code if len(code) <= _MAX_GRANTED_CODE_LENGTH and "\n" not in code else Unknown(code))
     return command.note(does.RUNS_CODE)
 
 
