@@ -9,14 +9,18 @@ from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
 
 import msgspec
-from sqlalchemy import bindparam, delete, select
+from sqlalchemy import ARRAY, any_, bindparam, delete, select
 
 from storage.engine.transaction import Transaction, Upsert
 from storage.tables import marks
 
 T = TypeVar("T")
 
-_SELECT = select(marks).where(marks.c.key.in_(bindparam("keys", expanding=True)))
+_SELECT = {
+    "sqlite": select(marks).where(marks.c.key.in_(bindparam("keys", expanding=True))),
+    # One text for any number of keys, so that it is prepared once. It runs under the write lock.
+    "postgresql": select(marks).where(marks.c.key == any_(bindparam("keys", type_=ARRAY(marks.c.key.type)))),
+}
 _UPSERT = Upsert(marks)
 
 
@@ -31,7 +35,7 @@ def load(tx: Transaction, keys: Iterable[str]) -> None:
     missing = dict.fromkeys(key for key in keys if key not in known)
     if missing:
         # Past `tx.execute`, since no deferred row can be a mark.
-        rows = tx.connection.execute(_SELECT, {"keys": list(missing)}).all()
+        rows = tx.connection.execute(_SELECT[tx.connection.dialect.name], {"keys": list(missing)}).all()
         known.update(missing)
         known.update({key: Mark(*rest) for key, *rest in rows})
 

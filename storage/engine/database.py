@@ -5,7 +5,6 @@ run twice, so it must change nothing but the database.
 """
 
 import asyncio
-import threading
 import time
 import uuid
 from collections import deque
@@ -30,7 +29,6 @@ T = TypeVar("T")
 Unit = Callable[[Transaction], T]
 
 BATCH = 128  # bounds how long a tap waits behind a flood
-STAND_ASIDE = 0.005  # seconds, at most
 ANSWER_TIMEOUT = 10  # for each of a server's statements on PostgreSQL
 MAX_QUEUE_TIME = 3  # what has waited this long behind a database that fails is refused without a try
 OUTSIDE_CHANGES = "outside changes"
@@ -60,7 +58,6 @@ class Database:
         self._waiting: deque[Job] = deque()
         self._background: deque[Job] = deque()
         self._failure: tuple[float, str] = (0, "")  # when the database last failed, and how
-        self._units_done = threading.Event()
         self._kept: dict[str | None, Connection] = {}
         self._draining: asyncio.Task[None] | None = None
         with self._transaction() as tx:
@@ -147,13 +144,9 @@ class Database:
         loop = asyncio.get_running_loop()
         try:
             while jobs := self._fill([]):
-                self._units_done.clear()
-                committed = loop.run_in_executor(self._writer, partial(self._commit, jobs, fill=True))
-                if self.is_sqlite:
-                    # SQLite lets go of the interpreter for every row, and two threads that trade it back
-                    # and forth are slower than one. So the loop stands aside, and overlaps only the sync.
-                    self._units_done.wait(STAND_ASIDE)
-                results, signals = await committed
+                results, signals = await loop.run_in_executor(
+                    self._writer, partial(self._commit, jobs, fill=True)
+                )
                 for signal in signals:  # first, so that a waiting agent is the first to wake
                     self.signals.publish(signal)
                 for job, result in zip(jobs, results, strict=True):
@@ -208,7 +201,6 @@ class Database:
         tx.finish()
         if tx.signals and not self.is_sqlite:
             replicas.notify(tx, self.id)
-        self._units_done.set()
 
     @contextmanager
     def _transaction(self, job: str | None = None) -> Iterator[Transaction]:
