@@ -16,7 +16,7 @@ from bot.config_revisions import without_addresses
 from bot.group_membership import GroupMembership
 from bot.large_calls import LargeCalls
 from bot.risk.masking import Masker
-from storage import audit, kv, revisions
+from storage import absences, audit, kv, revisions
 from storage.engine.database import Database
 from storage.engine.transaction import Transaction
 from storage.errors import VaultError
@@ -57,6 +57,7 @@ class App:
         self.vault = Vault(MasterKeys(settings.home / "vault.key", key), self.db.id)
         self.salt = self.db.read_now(_salt) or self.db.write_now(self._initialise)
         self.db.read_now(self.load_vault)
+        self.away = self.db.read_now(absences.read)
 
     def load_vault(self, tx: Transaction) -> None:
         before = self.vault.values

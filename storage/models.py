@@ -27,6 +27,8 @@ class Vote(Struct, frozen=True, omit_defaults=True):
     at: float
     decision_id: str | None = None
     note: str | None = None
+    stands_for: tuple[str, ...] = ()  # who was away, with this person as their deputy
+    counted_for: str | None = None  # the one of them whose say the vote uses
 
 
 class Terms(Struct, frozen=True, omit_defaults=True):
@@ -45,7 +47,7 @@ class Terms(Struct, frozen=True, omit_defaults=True):
     rule: str | None = None  # its id
     approvers: tuple[str, ...] = ()  # only when a rule or flow named its own
     channels: tuple[str, ...] = ()
-    quorum: int = 1
+    quorum: int | dict[str, int] = 1  # so many approvers, or so many of each group
     message: str | None = None
     choices: tuple[Choice, ...] = ()
     multiple: bool = False  # a question takes several of its choices

@@ -1,16 +1,16 @@
 """Who may decide a request, by the config as it is now."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from bot.app import App
-from bot.config.model import Agent, Config
+from bot.config.model import Agent, Config, Quorum, Step
 from storage.models import Request
 
 
 class Approvers(NamedTuple):
     approvers: tuple[str, ...]  # people and groups
-    quorum: int
+    quorum: Quorum
 
 
 def approvers_of(config: Config, request: Request) -> Approvers:
@@ -31,10 +31,16 @@ def _names(config: Config, request: Request) -> tuple[str, ...]:
         # Its rule has since been rewritten. An approver keeps their say only if some rule still names them.
         named = {name for it in agent.rules for name in it.approvers}
         return tuple(name for name in own if name in named)
-    fired = [step for step in agent.escalate if request.created_at + step.after <= (request.stepped_at or 0)]
-    return own or tuple(
-        dict.fromkeys([*agent.approvers, *(name for step in fired for name in step.approvers)])
-    )
+    fired = [
+        it for it in steps_of(agent, request) if request.created_at + it.after <= (request.stepped_at or 0)
+    ]
+    return tuple(dict.fromkeys([*(own or agent.approvers), *(name for it in fired for name in it.approvers)]))
+
+
+def steps_of(agent: Agent, request: Request) -> tuple[Step, ...]:
+    """The escalations that bring more people or chats in."""
+    rule = agent.rule_with_id(request.terms.rule)
+    return () if request.terms.approvers and not rule else agent.steps_under(rule)
 
 
 def could_be_same(config: Config, one: str, other: str) -> bool:
@@ -45,10 +51,10 @@ def could_be_same(config: Config, one: str, other: str) -> bool:
     """
     if one == other or (one in config.people and other in config.people):
         return one == other
-    return _platforms(config, one).isdisjoint(_platforms(config, other))
+    return platforms_of(config, one).isdisjoint(platforms_of(config, other))
 
 
-def _platforms(config: Config, person: str) -> set[str]:
+def platforms_of(config: Config, person: str) -> set[str]:
     listed = config.people.get(person)
     return set(listed.accounts) if listed else {person.partition(":")[0]}
 
@@ -59,8 +65,24 @@ def is_self_approval(config: Config, request: Request, person: str) -> bool:
     return bool(agent and not agent.self_approval and requester and could_be_same(config, person, requester))
 
 
-def can_approve(app: App, request: Request, person: str) -> bool:
-    return can_decide(app, request, person) and not is_self_approval(app.config, request, person)
+def stands_in_for(app: App, person: str, away: Mapping[str, float] | None = None) -> list[str]:
+    """Who is away with this person as a deputy. A deputy's own deputies get nothing of that."""
+    people, away = app.config.people, app.away if away is None else away
+    absent = (name for name, until in away.items() if name in people and until > app.clock.now())
+    return [name for name in absent if person in people[name].deputies]
+
+
+def can_use_say(app: App, request: Request, person: str, *, approving: bool = False) -> bool:
+    """Whether this person's own say counts for the request, be it used by them or by a deputy."""
+    config = app.config
+    is_approver = app.membership.includes(config, approvers_of(config, request).approvers, person)
+    return is_approver and not (approving and is_self_approval(config, request, person))
+
+
+def can_approve(app: App, request: Request, person: str, away: Mapping[str, float] | None = None) -> bool:
+    says = (person, *stands_in_for(app, person, away))
+    counts = any(can_use_say(app, request, it, approving=True) for it in says)
+    return counts and not is_self_approval(app.config, request, person)
 
 
 def can_grant(app: App, request: Request, person: str) -> bool:
@@ -77,8 +99,9 @@ def is_own_approver(app: App, agent: str, person: str) -> bool:
     return agent in config.agents and app.membership.includes(config, config.agents[agent].approvers, person)
 
 
-def can_decide(app: App, request: Request, person: str) -> bool:
-    return app.membership.includes(app.config, approvers_of(app.config, request).approvers, person)
+def can_decide(app: App, request: Request, person: str, away: Mapping[str, float] | None = None) -> bool:
+    """A change passes `away` as its own transaction reads it. Pages and lists go by the app's copy."""
+    return any(can_use_say(app, request, it) for it in (person, *stands_in_for(app, person, away)))
 
 
 def sees_all(config: Config, person: str) -> bool:
@@ -88,52 +111,17 @@ def sees_all(config: Config, person: str) -> bool:
 
 def agents_of(app: App, person: str) -> list[str]:
     """The agents of which a person might be asked to decide some request."""
-    config = app.config
+    config, says = app.config, (person, *stands_in_for(app, person))
     return [
         agent.name
         for agent in config.agents.values()
-        if app.membership.includes(config, _everyone(config, agent), person)
-    ]
-
-
-def approvals_of(app: App, request: Request, choice: str | None = None) -> list[str]:
-    """The most people who have approved, still may, and are surely different humans."""
-    config = app.config
-    voters = [
-        vote.person
-        for vote in request.votes
-        if choice in (None, vote.choice) and can_approve(app, request, vote.person)
-    ]
-    # Listed people all differ. So do those whose accounts on one messenger are known.
-    listed = [it for it in voters if it in config.people]
-    platforms = sorted({it.partition(":")[0] for it in voters if it not in config.people})
-    known_there = [[it for it in voters if name in _platforms(config, it)] for name in platforms]
-    return max([listed, *known_there], key=len)
-
-
-def disagree(request: Request) -> bool:
-    return len({vote.choice for vote in request.votes}) > 1
-
-
-def waiting_for(config: Config, request: Request) -> list[str]:
-    """The people, and platforms' groups, whose answer would count."""
-    if request.status != "pending":
-        return []
-    names: list[str] = []
-    for name in approvers_of(config, request).approvers:
-        group = config.groups.get(name)
-        names += [*group.people, *([name] if group.accounts else [])] if group else [name]
-    voted = set() if disagree(request) else {vote.person for vote in request.votes}
-    return [
-        name
-        for name in dict.fromkeys(names)
-        if name not in voted and (name in config.groups or not is_self_approval(config, request, name))
+        if any(app.membership.includes(config, _everyone(config, agent), it) for it in says)
     ]
 
 
 def _everyone(config: Config, agent: Agent) -> Sequence[str]:
     flows = [flow for flow in config.flows.values() if flow.agents is None or agent.name in flow.agents]
-    lists = [step.approvers for step in agent.escalate] + [rule.approvers for rule in agent.rules]
+    lists = [step.approvers for step in agent.all_steps] + [rule.approvers for rule in agent.rules]
     return [
         *agent.approvers,
         *(name for names in lists + [flow.approvers for flow in flows] for name in names),

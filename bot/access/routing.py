@@ -6,7 +6,12 @@ from storage.models import Request
 
 def routes(config: Config, agent: Agent) -> set[str]:
     """Every channel that one of an agent's requests may go to."""
-    routers: list[Agent | Rule | Step | Flow] = [agent, *agent.rules, *agent.escalate, *config.flows.values()]
+    routers: list[Agent | Rule | Step | Flow] = [
+        agent,
+        *agent.rules,
+        *agent.all_steps,
+        *config.flows.values(),
+    ]
     return {name for router in routers for name in router.channels or ()}
 
 

@@ -14,8 +14,8 @@ log = logging.getLogger(__name__)
 async def set_menu(adapter: Adapter, config: Config) -> None:
     """Each person's app picks their language's. Commands work without a menu."""
     try:
-        await adapter.set_menu(menu(translator(config.language)))
+        await adapter.set_menu(menu(translator(config.language), config))
         for language in get_args(Language):
-            await adapter.set_menu(menu(translator(language)), language)
+            await adapter.set_menu(menu(translator(language), config), language)
     except DeliveryError as error:
         log.warning("The command menu was not set. %s", error)

@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import Any, get_args
 
 from bot.config import values
-from bot.config.directory import WINDOWS, Directory, lay_over, read_quorum
+from bot.config.directory import WINDOWS, Directory, lay_over
 from bot.config.entry import Entry, Reader
 from bot.config.errors import quoted, suggestion
-from bot.config.model import Agent, AgentLimits, Limits, Profile, Scan, Step, Switch
+from bot.config.model import Agent, AgentLimits, Limits, Profile, Scan, Switch
 from bot.config.rules import everyone, fit_rule, read_rule
 
 
@@ -37,7 +37,7 @@ def _readers(directory: Directory, ceiling: Mapping[str, Any]) -> dict[str, Read
         "ask_before": _switches,
         "workspace": _workspace,
         "owners": directory.read_people,
-        "quorum": read_quorum,
+        "quorum": directory.read_quorums,
         "self_approval": values.flag,
         "grants": values.flag,
         "unattended": values.flag,
@@ -45,7 +45,7 @@ def _readers(directory: Directory, ceiling: Mapping[str, Any]) -> dict[str, Read
         "timeout": values.duration,
         "max_wait": values.duration,
         "remind_after": lambda entry: None if entry.is_blank else values.duration(entry),
-        "escalate": lambda entry: _steps(entry, directory),
+        "escalate": directory.read_steps,
         "scan": lambda entry: Scan(**entry.read({"pii": values.flag})),
         "limits": lambda entry: _limits(entry, directory, ceiling),
         "rules": lambda entry: [(read_rule(item, directory), item) for item in entry.items()],
@@ -94,20 +94,6 @@ def _workspace(entry: Entry) -> str:
     return entry.text()
 
 
-def _steps(entry: Entry, directory: Directory) -> tuple[Step, ...]:
-    readers: dict[str, Reader] = {
-        "after": values.duration,
-        "channels": directory.read_channels,
-        "approvers": directory.read_people,
-    }
-    steps = []
-    for item in entry.items():
-        steps.append(step := Step(**item.read(readers, required=["after"])))
-        if not step.channels and not step.approvers:
-            raise item.error("this step adds nothing. Give it `channels` or `approvers`.")
-    return tuple(sorted(steps, key=lambda step: step.after))
-
-
 def _limits(entry: Entry, directory: Directory, ceiling: Mapping[str, Any]) -> dict[str, Any]:
     def per_channel(section: Entry) -> dict[str, Any]:
         found = dict(ceiling.get("channels", {}))
@@ -141,6 +127,12 @@ def _doubts(agent: Agent, entries: Mapping[str, Entry], directory: Directory) ->
             yield entries[key].note(
                 f"`{key}` comes only after the deadline of {agent.name}'s requests, unless they ask to wait "
                 f"longer. Shorten it, or raise `{deadline}`."
+            )
+    for rule in agent.rules:
+        if rule.escalate and rule.escalate[-1].after >= getattr(agent, deadline):
+            yield entries["rules"].note(
+                f"the `escalate` of the rule on line {rule.line} comes only after the deadline of "
+                f"{agent.name}'s requests, unless they ask to wait longer. Shorten it, or raise `{deadline}`."
             )
     if agent.channels and not any(directory.channels[name].cards for name in agent.channels):
         yield entries["channels"].note(

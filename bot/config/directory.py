@@ -3,14 +3,14 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, get_args
 from zoneinfo import ZoneInfo
 
 from adapters import PLATFORMS
-from bot.config import values
+from bot.config import quorums, values
 from bot.config.entry import Entry, Reader
-from bot.config.model import Channel, Group, Limits, Person, Quorum, RiskName
+from bot.config.model import Channel, Group, Limits, Person, Quorum, Quorums, RiskName, Step
 
 MAX_NAME_LENGTH = 40
 WINDOWS: dict[str, Reader] = dict.fromkeys(("minute", "hour", "day"), values.whole)
@@ -42,19 +42,66 @@ class Directory:
             raise entry.error("`approvers` names nobody. List at least one person from `people`.")
         return names
 
+    def read_steps(self, entry: Entry) -> tuple[Step, ...]:
+        readers: dict[str, Reader] = {
+            "after": values.duration,
+            "channels": self.read_channels,
+            "approvers": self.read_people,
+        }
+        steps = []
+        for item in entry.items():
+            steps.append(step := Step(**item.read(readers, required=["after"])))
+            if not step.channels and not step.approvers:
+                raise item.error("this step adds nothing. Give it `channels` or `approvers`.")
+        return tuple(sorted(steps, key=lambda step: step.after))
+
     def headcount(self, names: tuple[str, ...]) -> float:
         """How many could approve. Only the platform knows the size of its own groups."""
         if any(self.groups[name].accounts for name in names if name in self.groups):
             return math.inf
         return len(self._members(names))
 
-    def check_quorum(self, entry: Entry, needed: Iterable[int], approvers: tuple[str, ...], of: str) -> None:
-        most, count = max(needed, default=1), self.headcount(approvers)
-        if most > count:
-            raise entry.error(
-                f"a `quorum` of {most} can never be met: only {count} can approve for {of}. "
-                "Lower it, or add approvers."
-            )
+    def read_quorums(self, entry: Entry) -> dict[str, Quorum]:
+        """One for each risk, or one for all."""
+        risks = get_args(RiskName)
+        if entry.is_mapping and not entry.pairs().keys() & {*self.groups, *self.people} - set(risks):
+            return entry.read(dict.fromkeys(risks, self._read_quorum))
+        return dict.fromkeys(risks, self._read_quorum(entry))
+
+    def _read_quorum(self, entry: Entry) -> Quorum:
+        if not entry.is_mapping:
+            return values.whole(entry)
+        if not (groups := entry.read(dict.fromkeys([*self.groups, *self.people], values.whole))):
+            raise entry.error("this `quorum` is empty. Give a number, or groups as in {platform: 1}.")
+        return dict(groups)
+
+    def check_quorum(
+        self, entry: Entry, needed: Iterable[Quorum], approvers: tuple[str, ...], of: str
+    ) -> None:
+        count = self.headcount(approvers)
+        for quorum in needed:
+            if missing := self.unfilled_groups(quorum, approvers):
+                raise entry.error(
+                    f"this `quorum` can never be met: too few of {missing[0]} can approve for {of}, as each "
+                    "person fills only one place. Add them to `approvers`, or lower it."
+                )
+            if (most := quorums.size(quorum)) > count:
+                raise entry.error(
+                    f"a `quorum` of {most} can never be met: only {count} can approve for {of}. "
+                    "Lower it, or add approvers."
+                )
+
+    def unfilled_groups(self, quorum: Quorum, approvers: tuple[str, ...]) -> list[str]:
+        """Those whose places stay empty even if everyone approves. A platform's group may hold anyone."""
+        if isinstance(quorum, int):
+            return []
+        known = {
+            name: n
+            for name, n in quorum.items()
+            if name and (name not in approvers or self.headcount((name,)) < math.inf)
+        }
+        everyone = {name: [name] for name in self._members(approvers)}
+        return quorums.fill(known, everyone, lambda person, group: person in self._members((group,))).missing
 
     def _members(self, names: tuple[str, ...]) -> set[str]:
         return {
@@ -62,20 +109,13 @@ class Directory:
         }
 
 
-def read_quorum(entry: Entry) -> dict[str, int]:
-    risks = get_args(RiskName)
-    if not entry.is_mapping:
-        return dict.fromkeys(risks, values.whole(entry))
-    return entry.read(dict.fromkeys(risks, values.whole))
-
-
-def lay_over(base: Quorum, own: Quorum) -> Quorum:
-    quorum = {**base, **own}
+def lay_over(base: Quorums, own: Quorums) -> Quorums:
+    found = {**base, **own}
     for lower, higher in (("low", "medium"), ("medium", "high")):
         # Nobody who writes {medium: 2} wants high risk to need fewer.
-        if higher not in own and quorum.get(lower, 1) > quorum.get(higher, 1):
-            quorum[higher] = quorum[lower]
-    return quorum
+        if higher not in own and not quorums.covers(found.get(higher, 1), found.get(lower, 1)):
+            found[higher] = quorums.stricter(found.get(higher, 1), found[lower])
+    return found
 
 
 def read_directory(top: Mapping[str, Entry], locale: Mapping[str, Any]) -> Directory:
@@ -84,6 +124,9 @@ def read_directory(top: Mapping[str, Entry], locale: Mapping[str, Any]) -> Direc
 
     taken: dict[tuple[str, str], str] = {}
     people = {name: _person(name, entry, taken) for name, entry in section("people")}
+    for name, entry in section("people"):
+        if deputies := entry.pairs().get("deputies"):
+            people[name] = replace(people[name], deputies=_deputies(name, deputies, people))
     groups = {name: _group(name, entry, people) for name, entry in section("groups")}
     channels = {name: _channel(name, entry, locale) for name, entry in section("channels")}
     return Directory(people, groups, channels, locale["timezone"])
@@ -108,16 +151,25 @@ def _accounts(entries: Mapping[str, Entry], kind: str) -> dict[str, str]:
 
 
 def _person(name: str, entry: Entry, taken: dict[tuple[str, str], str]) -> Person:
-    entries = entry.keys([*PLATFORMS, "name", "admin", "auditor"])
+    entries = entry.keys([*PLATFORMS, "name", "admin", "auditor", "deputies"])
     accounts = _accounts(entries, "user")
     for account in accounts.items():
         if (other := taken.setdefault(account, name)) != name:
             raise entries[account[0]].error(f"{other} has this account too. Give it to one person only.")
-    roles = {key: values.flag(entries[key]) for key in ("admin", "auditor") if key in entries}
+    roles: dict[str, Any] = {key: values.flag(entries[key]) for key in ("admin", "auditor") if key in entries}
     if roles.get("admin") and roles.get("auditor"):
         raise entry.error(f"{name} cannot be both `admin` and `auditor`, who only reads. Remove one.")
     shown = _display_name(entries["name"]) if "name" in entries else None
     return Person(name, accounts, display_name=shown, **roles)
+
+
+def _deputies(name: str, entry: Entry, people: Mapping[str, Person]) -> tuple[str, ...]:
+    deputies = values.names(entry, people, "`people`")
+    for deputy in deputies:
+        if deputy == name or people[deputy].auditor:
+            who = "is the same person" if deputy == name else "is an auditor, who decides nothing"
+            raise entry.error(f"{deputy} {who}. Take them out of `deputies`.")
+    return deputies
 
 
 def _display_name(entry: Entry) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from string import Formatter
 
 from bot.config import values
-from bot.config.directory import Directory, lay_over, read_quorum
+from bot.config.directory import Directory, lay_over
 from bot.config.entry import Entry
 from bot.config.errors import quoted, suggestion
 from bot.config.fields import read_fields
@@ -20,7 +20,7 @@ def read_flow(name: str, entry: Entry, directory: Directory, agents: Collection[
             "risk": values.one_of(RiskName),
             "approvers": directory.read_approvers,
             "channels": directory.read_channels,
-            "quorum": read_quorum,
+            "quorum": directory.read_quorums,
             "webhook": values.webhook,
             "agents": lambda names: values.names(names, agents, "`agents`"),
             "timeout": values.duration,

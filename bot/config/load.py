@@ -85,7 +85,11 @@ def without_leavers(config: Config, path: Path) -> Config:
         listed = top["people"].pairs() if "people" in top else config.people
     except ConfigError:
         return config
-    people = {name: person for name, person in config.people.items() if name in listed}
+    people = {
+        name: replace(person, deputies=tuple(it for it in person.deputies if it in listed))
+        for name, person in config.people.items()
+        if name in listed
+    }
     groups = {
         name: replace(group, people=tuple(it for it in group.people if it in people))
         for name, group in config.groups.items()

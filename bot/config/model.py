@@ -20,7 +20,8 @@ Switch = Literal["external_write", "shell"]
 ValueType = Literal["string", "integer", "number", "boolean"]
 FieldType = Literal[ValueType, "list"]
 PLACEHOLDER = re.compile(r"\{([\w-]+)\}")  # in a look-up's path
-Quorum = Mapping[str, int]  # by risk; one person where a risk is left out
+Quorum = int | dict[str, int]  # so many approvers, or so many of each group
+Quorums = Mapping[str, Quorum]  # by risk; one person where a risk is left out
 
 MINUTE, HOUR, DAY = 60.0, 3600.0, 86400.0
 MINUTES_A_DAY, MINUTES_A_WEEK = 1440, 7 * 1440
@@ -35,6 +36,7 @@ class Person:
     admin: bool = False
     auditor: bool = False
     display_name: str | None = None
+    deputies: tuple[str, ...] = ()  # who have this person's say while they are away
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,7 +152,8 @@ class Rule:
     lasts: float | None = None
     approvers: tuple[str, ...] = ()
     channels: tuple[str, ...] | None = None  # None: the agent's
-    quorum: Quorum = field(default_factory=dict)  # laid over the agent's
+    quorum: Quorums = field(default_factory=dict)  # laid over the agent's
+    escalate: "tuple[Step, ...]" = ()  # in place of the agent's
     budgets: tuple[Budget, ...] = ()
     during: Hours | None = None
     line: int = 0
@@ -181,7 +184,7 @@ class Agent:
     ask_before: tuple[Switch, ...] = ()
     workspace: str | None = None
     owners: tuple[str, ...] = ()  # people or groups
-    quorum: Quorum = field(default_factory=dict)
+    quorum: Quorums = field(default_factory=dict)
     self_approval: bool = True
     grants: bool = True
     unattended: bool = False
@@ -200,6 +203,14 @@ class Agent:
         if not any(rule.during for rule in self.rules):
             return self
         return replace(self, rules=tuple(it for it in self.rules if it.during is None or now in it.during))
+
+    @property
+    def all_steps(self) -> tuple[Step, ...]:
+        return (*self.escalate, *(step for rule in self.rules for step in rule.escalate))
+
+    def steps_under(self, rule: Rule | None) -> tuple[Step, ...]:
+        """The escalations of a rule's requests. The agent's own bring nobody in past a rule's approvers."""
+        return rule.escalate if rule and (rule.escalate or rule.approvers) else self.escalate
 
     def rule_with_id(self, rule_id: str | None) -> Rule | None:
         return next((rule for rule in self.rules if rule.id == rule_id), None) if rule_id else None
@@ -241,7 +252,7 @@ class Flow:
     fields: Mapping[str, Field] = field(default_factory=dict)
     risk: RiskName = "high"
     channels: tuple[str, ...] | None = None  # None: those of the agent that runs it
-    quorum: int = 1
+    quorum: Quorum = 1
     webhook: str | None = field(default=None, repr=False)
     agents: tuple[str, ...] | None = None  # None: every agent
     timeout: float | None = None  # None: the agent's `max_wait`
@@ -288,6 +299,10 @@ class Config:
     def version(self) -> str:
         """Changes with either file, since both bear on a verdict."""
         return self.revision + self.programs_revision
+
+    @cached_property
+    def has_deputies(self) -> bool:
+        return any(person.deputies for person in self.people.values())
 
     def person_with(self, platform: str, user_id: str) -> Person | None:
         return self._by_account.get((platform, user_id))

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import msgspec
 
-from bot.config import values
+from bot.config import quorums, values
 from bot.config.budgets import read_budgets
-from bot.config.directory import Directory, lay_over, read_quorum
+from bot.config.directory import Directory, lay_over
 from bot.config.entry import Entry, Reader
 from bot.config.hours import read_hours
-from bot.config.model import Agent, Ask, Bounds, Condition, RiskName, Rule
+from bot.config.model import Agent, Ask, Bounds, Condition, Quorum, RiskName, Rule, Step
 
 _BOUNDS: dict[str, Reader] = dict.fromkeys(("above", "below", "at_least", "at_most"), values.number)
 
@@ -30,7 +30,8 @@ def read_rule(entry: Entry, directory: Directory) -> Rule:
             "for": values.duration,
             "approvers": directory.read_approvers,
             "channels": directory.read_channels,
-            "quorum": read_quorum,
+            "quorum": directory.read_quorums,
+            "escalate": directory.read_steps,
             "budget": read_budgets,
             "during": lambda hours: read_hours(hours, directory.timezone),
         }
@@ -59,18 +60,30 @@ def _id(rule: Rule) -> str:
 
 def fit_rule(rule: Rule, agent: Agent, entry: Entry, directory: Directory) -> Rule:
     """Checks a rule's quorum against those who can approve under it."""
-    directory.check_quorum(entry, rule.quorum.values(), rule.approvers or everyone(agent), "this rule")
-    if not rule.approvers and not rule.quorum:
+    approvers = (rule.approvers or agent.approvers) + _added_by(agent.steps_under(rule))
+    directory.check_quorum(entry, rule.quorum.values(), approvers, "this rule")
+    if not (rule.approvers or rule.quorum or rule.escalate):
         return rule
-    # The agent's quorum carries over to a rule's own approvers, as far as there are enough of them.
-    count = directory.headcount(rule.approvers or everyone(agent))
-    inherited = {risk: int(min(needed, count)) for risk, needed in agent.quorum.items()}
-    return replace(rule, quorum=lay_over(inherited, rule.quorum))
+
+    def inherited(quorum: Quorum) -> Quorum:
+        """The agent's quorum carries over to a rule's own approvers, as far as they can meet it."""
+        count = directory.headcount(rule.approvers or approvers)
+        can_meet = quorums.size(quorum) <= count and not directory.unfilled_groups(quorum, approvers)
+        return quorum if can_meet or not rule.approvers else int(min(quorums.size(quorum), count))
+
+    found = lay_over({risk: inherited(it) for risk, it in agent.quorum.items()}, rule.quorum)
+    if not rule.approvers:
+        directory.check_quorum(entry, found.values(), approvers, "this rule")
+    return replace(rule, quorum=found)
 
 
 def everyone(agent: Agent) -> tuple[str, ...]:
     """The agent's approvers once every escalation has happened."""
-    return agent.approvers + tuple(name for step in agent.escalate for name in step.approvers)
+    return agent.approvers + _added_by(agent.escalate)
+
+
+def _added_by(steps: tuple[Step, ...]) -> tuple[str, ...]:
+    return tuple(name for step in steps for name in step.approvers)
 
 
 def _name_glob(entry: Entry) -> str:
@@ -97,7 +110,7 @@ def _condition(entry: Entry) -> Condition:
 
 
 def _contradiction(rule: Rule) -> str | None:
-    routes = rule.approvers or rule.quorum or rule.channels is not None
+    routes = rule.approvers or rule.quorum or rule.escalate or rule.channels is not None
     if rule.deny and (rule.ask or routes or rule.lasts):
         return "a rule with `deny` asks nobody. Remove `deny`, or the keys about asking."
     if rule.approvers and rule.ask in ("never", "once"):

@@ -8,6 +8,7 @@ import re2
 from msgspec import Struct
 
 from bot.config.model import Field, FieldType, Flow, RiskName, ValueType
+from bot.config.quorums import size
 from bot.errors import invalid
 from bot.requests.summary import as_text, shorten
 
@@ -58,7 +59,7 @@ def described(fields: Mapping[str, Field]) -> dict[str, FormField]:
 
 def form_of(flow: Flow) -> Form:
     fields = described(flow.fields)
-    return Form(flow.name, flow.title, flow.description, flow.risk, flow.approvers, flow.quorum, fields)
+    return Form(flow.name, flow.title, flow.description, flow.risk, flow.approvers, size(flow.quorum), fields)
 
 
 def filled(form: str, fields: Mapping[str, Field], given: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from bot import exact_json
 from bot.access import tokens
 from bot.app import App
 from bot.config.model import Flow
+from bot.config.quorums import size
 from bot.errors import ClientError, already_terminal
 from bot.flows import forms
 from bot.flows.confirmation import Done, Step, in_two_steps
@@ -132,7 +133,7 @@ def _summary(app: App, token: Token, flow: Flow, body: dict[str, Any], _: Gettex
         lines.append(_("Reason: {reason}").format(reason=as_json(reason)))
     risk = {"low": _("Risk: low."), "medium": _("Risk: medium."), "high": _("Risk: high.")}[flow.risk]
     who = _("{risk} Approvers: {names} ({n} needed).")
-    lines.append(who.format(risk=risk, names=_(", ").join(flow.approvers), n=flow.quorum))
+    lines.append(who.format(risk=risk, names=_(", ").join(flow.approvers), n=size(flow.quorum)))
     return "\n".join(lines)
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from bot.config.model import DAY, Agent, Flow, Rule
+from bot.config.model import DAY, Agent, Flow, Quorum, Rule
 from bot.i18n import N_
 from bot.policy.budgets import Charge, charges_of
 from bot.policy.grants import Needs, needed_scopes, needs_of, scope_of, wide_scope
@@ -23,7 +23,7 @@ class Evaluation:
     approvers: tuple[str, ...]
     own_approvers: bool  # a rule or flow named them, so escalation adds nobody
     channels: tuple[str, ...]
-    quorum: int = 1
+    quorum: Quorum = 1
     message: str | None = None
     scopes: tuple[Scope, ...] = ()  # the grant that its card offers; empty when there is none
     wide: Scope | None = None  # the grant across tools that its card offers

@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from bot.config.model import Agent, Bounds, Rule
+from bot.config.quorums import covers
 from bot.policy.conditions import Subject
 from bot.policy.globs import fold, matches, resembles
 from bot.risk.model import Assessment, Call, Part, Risk
@@ -80,7 +81,9 @@ def mixes_approvers(rule: Rule, call: Call, assessment: Assessment, agent: Agent
         else:
             continue
         needed = quorum.get(alone.risk.label, 1)
-        if not set(rule.approvers) <= set(approvers) or rule.quorum.get(assessment.risk.label, 1) < needed:
+        if not set(rule.approvers) <= set(approvers) or not covers(
+            rule.quorum.get(assessment.risk.label, 1), needed
+        ):
             return True
     return False
 
@@ -110,7 +113,11 @@ def _as_in(glob: str, server: str | None, tool: str) -> str:
 
 
 def _without_loosening(rule: Rule, risk: Risk, agent: Agent) -> Rule:
-    quorum = {name: n for name, n in rule.quorum.items() if rule.approvers or n >= agent.quorum.get(name, 1)}
+    quorum = {
+        name: it
+        for name, it in rule.quorum.items()
+        if rule.approvers or covers(it, agent.quorum.get(name, 1))
+    }
     return replace(
         rule,
         ask=None if rule.ask == "never" else rule.ask,
@@ -123,4 +130,4 @@ def _without_loosening(rule: Rule, risk: Risk, agent: Agent) -> Rule:
 def _strictness(rule: Rule, risk: Risk) -> tuple[bool, ...]:
     raises = rule.risk is not None and Risk.named(rule.risk) > risk
     firm = rule.ask == "always" or (raises and rule.risk == "high")
-    return bool(rule.approvers), max(rule.quorum.values(), default=1) > 1, firm, raises, rule.ask == "once"
+    return bool(rule.approvers), any(it != 1 for it in rule.quorum.values()), firm, raises, rule.ask == "once"

@@ -1,8 +1,12 @@
 """Says where a request stands."""
 
+from collections import Counter
+
 from adapters.content import Line, Span, Words, line
-from bot.access.permissions import approvals_of, approvers_of, disagree, waiting_for
+from bot.access.permissions import approvers_of
+from bot.access.quorum import count, disagree, waiting_for
 from bot.app import App
+from bot.config.quorums import ANYONE, size
 from bot.presentation import questions
 from bot.presentation.language import Gettext
 from bot.presentation.text import choice_label, display_name, joined, mention, quoted, separated
@@ -24,9 +28,14 @@ def state_lines(_: Gettext, app: App, request: Request, platform: str = "") -> l
         return [line(Words(outcome(_, app, request), "bold"), *questions.answer(request))]
     if request.status == "pending":
         approvers, quorum = approvers_of(config, request)
-        lines = [line(Words(outcome(_, app, request), "bold"))] if quorum > 1 else []
+        lines = [line(Words(outcome(_, app, request), "bold"))] if quorum != 1 else []
         lines += _who_chose_what(_, app, request)
-        if quorum > 1 or request.stepped_at or request.terms.approvers or set(approvers) & set(config.groups):
+        if (
+            quorum != 1
+            or request.stepped_at
+            or request.terms.approvers
+            or set(approvers) & set(config.groups)
+        ):
             lines.append(waiting_for_line(_, app, request, platform))
         return lines
     ending: list[Span] = [Words(outcome(_, app, request), "bold")]
@@ -41,7 +50,7 @@ def state_lines(_: Gettext, app: App, request: Request, platform: str = "") -> l
 
 
 def waiting_for_line(_: Gettext, app: App, request: Request, platform: str) -> Line:
-    names = waiting_for(app.config, request)
+    names = waiting_for(app, request)
     mentions = joined(mention(app.config, platform, name) for name in names[:MAX_MENTIONS])
     return line(_("Waiting for:"), " ", *mentions, *(["…"] if len(names) > MAX_MENTIONS else []))
 
@@ -62,7 +71,7 @@ def _who_chose_what(_: Gettext, app: App, request: Request) -> list[Line]:
     room = MAX_CHOICES_LENGTH // len(voters)
     votes = [
         (
-            Words(f"{shorten(_names(app, people), room)}: "),
+            Words(f"{shorten(_voters(_, app, request, people), room)}: "),
             quoted(labels.get(choice, choice), room // 2),
         )
         for choice, people in voters.items()
@@ -72,7 +81,7 @@ def _who_chose_what(_: Gettext, app: App, request: Request) -> list[Line]:
 
 def outcome(_: Gettext, app: App, request: Request) -> str:
     """One short line, in our own words alone."""
-    who = display_name(app.config, request.decided_by or "")
+    who = _voters(_, app, request, [request.decided_by or ""])
     match request.status:
         case "pending" if request.kind == QUESTION.name and request.votes:
             return questions.picked_in_words(_, request)
@@ -80,26 +89,16 @@ def outcome(_: Gettext, app: App, request: Request) -> str:
             return "⏭ " + _("Skipped by {who}").format(who=who)
         case "pending" if disagree(request):
             words = _("The choices differ. {n} must agree on one")
-            return "⏳ " + words.format(n=approvers_of(app.config, request).quorum)
+            return "⏳ " + words.format(n=size(request.terms.quorum))
         case "pending":
-            approved = approvals_of(app, request)
-            missing = max(approvers_of(app.config, request).quorum - len(approved), 1)
-            if not approved:
-                return (
-                    "⏳ " + _("Needs {n} approvals").format(n=missing)
-                    if missing > 1
-                    else "⏳ " + _("Waiting")
-                )
-            return "⏳ " + _("Approved so far: {who}. {n} more needed").format(
-                who=_names(app, approved), n=missing
-            )
+            return "⏳ " + _progress(_, app, request)
         case "approved" if not request.asked:
             return "✅ " + _("Allowed automatically")
         case "approved" if request.cause != "person":
             return "✅ " + _("Approved by {who}, with another request").format(who=who)
         case "approved":
             agreed = [vote.person for vote in request.votes if vote.choice == request.votes[-1].choice]
-            return "✅ " + _("Approved by {who}").format(who=_names(app, agreed))
+            return "✅ " + _("Approved by {who}").format(who=_voters(_, app, request, agreed))
         case "denied":
             return "❌ " + (
                 _("Denied by {who}").format(who=who) if request.asked else _("Denied automatically")
@@ -126,5 +125,31 @@ def execution_status(_: Gettext, request: Request) -> str | None:
     return _("the agent was told") if request.told_at else None
 
 
-def _names(app: App, people: list[str]) -> str:
-    return shorten(", ".join(display_name(app.config, it) for it in people), MAX_NAMES_LENGTH)
+def _progress(_: Gettext, app: App, request: Request) -> str:
+    as_whom, missing = count(app, request)
+    who, n = (
+        _voters(_, app, request, [it.person for it in request.votes if it.person in as_whom]),
+        max(len(missing), 1),
+    )
+    if set(missing) - {ANYONE}:
+        places = (
+            _("{n} from {group}").format(n=n, group=group) if group else _("{n} more").format(n=n)
+            for group, n in Counter(missing).items()
+        )
+        needs = _("Needs {places}").format(places=shorten(_(", ").join(places), MAX_NAMES_LENGTH))
+        return _("Approved so far: {who}. {needs}").format(who=who, needs=needs) if as_whom else needs
+    if as_whom:
+        return _("Approved so far: {who}. {n} more needed").format(who=who, n=n)
+    return _("Needs {n} approvals").format(n=n) if n > 1 else _("Waiting")
+
+
+def _voters(_: Gettext, app: App, request: Request, people: list[str]) -> str:
+    absent = {vote.person: vote.counted_for for vote in request.votes}
+
+    def named(person: str) -> str:
+        name, principal = display_name(app.config, person), absent.get(person)
+        if principal is None:
+            return name
+        return _("{deputy} for {person}").format(deputy=name, person=display_name(app.config, principal))
+
+    return shorten(", ".join(map(named, people)), MAX_NAMES_LENGTH)

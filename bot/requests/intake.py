@@ -136,7 +136,7 @@ def store(tx: Transaction, app: App, draft: Draft, verdict: Verdict, terms: Term
         limits.hold(tx, request.agent)
         heartbeat.start(tx, request)
         one_card.remember(tx, draft, request)
-        outbox.post_cards(tx, app.config, request, () if terms.desk else terms.channels)
+        outbox.post_cards(tx, app, request, () if terms.desk else terms.channels)
         tx.signal("asked")
     else:
         record_ending(tx, app, request)

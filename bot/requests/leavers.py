@@ -15,7 +15,7 @@ from bot.config.model import Config
 from bot.overrides import changes
 from bot.requests import outbox
 from bot.requests.resolve import cancel_if_pending
-from storage import audit, holders, instances, listing, overrides, requests, webhooks
+from storage import absences, audit, holders, instances, listing, overrides, requests, webhooks
 from storage import tokens as stored_tokens
 from storage.engine.transaction import Transaction
 from storage.holders import Holders, Kind
@@ -50,6 +50,7 @@ def remove(tx: Transaction, app: App, kind: Kind, name: str) -> None:
         _stop_agent(tx, app, name)
     else:
         _drop_votes(tx, name)
+        absences.put(tx, name, 0)
 
 
 def _names(agents: Iterable[str], people: Iterable[str]) -> set[tuple[Kind, str]]:

@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from adapters import PLATFORMS
 from bot.access import roles
 from bot.access.actors import Actor
+from bot.access.permissions import can_use_say
 from bot.app import App
 from bot.config.model import DAY, Channel, Config
-from storage import audit, messages, requests, webhooks
+from storage import absences, audit, messages, requests, webhooks
 from storage.engine.transaction import Transaction
 from storage.models import Message, Priority, Request, Webhook
 
@@ -51,10 +53,31 @@ def post(
     return message
 
 
-def post_cards(tx: Transaction, config: Config, request: Request, channels: Iterable[str]) -> None:
-    priority = Priority.HIGH_RISK if request.risk == "high" else Priority.CARD
-    for channel in card_channels(config, channels):
-        post(tx, address_of(channel, request.agent), "card", priority, request)
+def post_cards(tx: Transaction, app: App, request: Request, channels: Iterable[str]) -> None:
+    for channel in card_channels(app.config, channels):
+        post(tx, address_of(channel, request.agent), "card", _priority(request), request)
+    if app.config.has_deputies and not request.terms.desk:
+        post_to_deputies(tx, app, request)
+
+
+def post_to_deputies(tx: Transaction, app: App, request: Request) -> None:
+    """In private, since the request's chats may be the absent person's own. Approvers have it already."""
+    people = app.config.people
+    away = [people[it] for it in absences.read(tx) if it in people and can_use_say(app, request, it)]
+    deputies = [it for person in away for it in person.deputies if not can_use_say(app, request, it)]
+    for deputy in dict.fromkeys(deputies):
+        chats = {
+            (it.platform, it.chat) for it in messages.of_request(tx, request.number) if it.kind == "card"
+        }
+        accounts = people[deputy].accounts.items()
+        usable = [it for it in accounts if app.vault.get(PLATFORMS[it[0]].identity.name, request.agent)]
+        if usable and chats.isdisjoint(accounts):
+            platform, account = max(usable, key=lambda it: it[0] in dict(chats))
+            post(tx, Address(platform, request.agent, account), "card", _priority(request), request)
+
+
+def _priority(request: Request) -> Priority:
+    return Priority.HIGH_RISK if request.risk == "high" else Priority.CARD
 
 
 def card_channels(config: Config, names: Iterable[str]) -> list[Channel]:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from bot import exact_json
 from bot.app import App
 from bot.config.model import Agent
+from bot.config.quorums import stricter
 from bot.errors import ClientError
 from bot.overrides import state
 from bot.policy import AgentState, Evaluation, Verdict, decide
@@ -18,6 +19,7 @@ from bot.requests.kinds import kind_of
 from bot.requests.redaction import original_text
 from bot.requests.resolve import cancel_if_pending, expire_if_late, resolve
 from bot.requests.submission import call_of
+from bot.requests.timers import next_time
 from bot.risk.model import Reason
 from storage import messages, requests
 from storage.engine.transaction import Transaction
@@ -89,19 +91,20 @@ def apply(tx: Transaction, app: App, request: Request, evaluation: Evaluation | 
     new = replace(
         new,
         channels=new.channels if new.approvers != old.approvers else old.channels,
-        quorum=max(old.quorum, new.quorum),
+        quorum=stricter(old.quorum, new.quorum),
         grant_eligible=still_eligible,
         wide=old.wide if evaluation.wide else None,
         always=old.always if evaluation.may_be_always else None,
         grants_on_approve=old.grants_on_approve and evaluation.grants_on_approve and still_eligible,
     )
-    requests.change(tx, request, terms=new)
+    request.terms = new
+    requests.change(tx, request, terms=new, next_at=next_time(app.config.agents[request.agent], request))
     if replace(new, checked=old.checked, rule=old.rule) != old:
         outbox.refresh_cards(tx, request)
         tx.signal("request", request.id)
     if new.approvers != old.approvers:
         has_card = {message.channel for message in messages.of_request(tx, request.number)}
-        outbox.post_cards(tx, app.config, request, [it for it in new.channels if it not in has_card])
+        outbox.post_cards(tx, app, request, [it for it in new.channels if it not in has_card])
 
 
 def objection_to_spending(tx: Transaction, app: App, request: Request) -> str | None:

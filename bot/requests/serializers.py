@@ -3,10 +3,10 @@
 import json
 from typing import Annotated, Any, Literal
 
-from msgspec import UNSET, Meta, Struct, UnsetType
+from msgspec import UNSET, Meta, Struct, UnsetType, field
 from msgspec.structs import asdict
 
-from bot.access.permissions import waiting_for
+from bot.access.quorum import waiting_for
 from bot.app import App
 from bot.clock import timestamp
 from bot.config.model import RiskName
@@ -30,6 +30,7 @@ class Vote(Shape):
     person: str
     choice: str
     at: Timestamp
+    deputy_for: str | UnsetType = field(default=UNSET, name="for")
 
 
 class Overview(Shape):
@@ -125,8 +126,8 @@ def overview(app: App, request: Request) -> Overview:
         decision_id=vote.decision_id if vote else None,
         decided_by=request.decided_by,
         note=request.note,
-        votes=[Vote(it.person, it.choice, timestamp(it.at)) for it in request.votes],
-        waiting_for=waiting_for(app.config, request),
+        votes=[Vote(it.person, it.choice, timestamp(it.at), it.counted_for or UNSET) for it in request.votes],
+        waiting_for=waiting_for(app, request),
         outcome=stored.outcome,
         created_at=timestamp(request.created_at),
         deadline_at=timestamp(request.deadline_at),

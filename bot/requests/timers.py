@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from bot.access.permissions import steps_of
 from bot.access.routing import routes
 from bot.app import SERVER, App
 from bot.config.model import Agent
@@ -17,9 +18,15 @@ BATCH_SIZE = 100
 def next_time(agent: Agent, request: Request) -> float:
     if request.terms.desk:
         return min(request.deadline_at, request.created_at + request.terms.desk)
-    waits = [step.after for step in agent.escalate] + ([agent.remind_after] if agent.remind_after else [])
+    waits = [step.after for step in steps_of(agent, request)] + _reminders(agent, request)
     times = [request.created_at + wait for wait in waits]
     return min([request.deadline_at, *(time for time in times if time > (request.stepped_at or 0))])
+
+
+def _reminders(agent: Agent, request: Request) -> list[float]:
+    """Where the agent's escalations do not apply, each is only a reminder to those who do decide."""
+    waits = [] if steps_of(agent, request) else [step.after for step in agent.escalate]
+    return waits + ([agent.remind_after] if agent.remind_after else [])
 
 
 def fire(tx: Transaction, app: App) -> bool:
@@ -37,7 +44,7 @@ def _release_cards(tx: Transaction, app: App, agent: Agent, request: Request) ->
     requests.change(tx, request, terms=replace(request.terms, desk=0))
     requests.change(tx, request, next_at=next_time(agent, request))
     has_card = {it.channel for it in messages.of_request(tx, request.number) if it.kind == "card"}
-    outbox.post_cards(tx, app.config, request, [it for it in request.terms.channels if it not in has_card])
+    outbox.post_cards(tx, app, request, [it for it in request.terms.channels if it not in has_card])
 
 
 def _step(tx: Transaction, app: App, request: Request) -> None:
@@ -49,16 +56,14 @@ def _step(tx: Transaction, app: App, request: Request) -> None:
         _release_cards(tx, app, agent, request)
         return
     since = request.stepped_at or 0
-    steps = [step for step in agent.escalate if since < request.created_at + step.after <= tx.now]
-    reminds = bool(agent.remind_after and since < request.created_at + agent.remind_after <= tx.now)
-    if request.terms.approvers:  # only they decide, so nobody else is brought in
-        reminds, steps = reminds or bool(steps), []
+    steps = [step for step in steps_of(agent, request) if since < request.created_at + step.after <= tx.now]
+    reminds = any(since < request.created_at + wait <= tx.now for wait in _reminders(agent, request))
     request.stepped_at = tx.now
     requests.change(tx, request, stepped_at=tx.now, next_at=next_time(agent, request))
 
     cards = {card.channel: card for card in messages.of_request(tx, request.number) if card.kind == "card"}
     added = [name for step in steps for name in step.channels if name not in cards]
-    outbox.post_cards(tx, app.config, request, added)
+    outbox.post_cards(tx, app, request, added)
     for step in steps:
         audit.record(
             tx, "request.escalated", SERVER, request.number, channels=step.channels, approvers=step.approvers

@@ -4,9 +4,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from bot.access import actors
+from msgspec.structs import replace
+
+from bot.access import actors, quorum
 from bot.access.actors import Actor
-from bot.access.permissions import approvers_of, can_decide, can_grant, is_self_approval
+from bot.access.permissions import (
+    approvers_of,
+    can_approve,
+    can_decide,
+    can_grant,
+    can_use_say,
+    stands_in_for,
+)
 from bot.app import App
 from bot.errors import ClientError, already_terminal, invalid, no_such_request
 from bot.exact_json import storable
@@ -16,7 +25,7 @@ from bot.requests import limits, outbox, recheck
 from bot.requests.kinds import kind_of
 from bot.requests.resolve import resolve
 from bot.requests.settling import settle_covered
-from storage import audit, messages, requests
+from storage import absences, audit, messages, requests
 from storage.engine.transaction import Transaction
 from storage.models import Choice, Request, Vote
 
@@ -60,8 +69,10 @@ async def check_groups(app: App, key: str | int, person: str) -> None:
     config = app.config
     if any(group.accounts for group in config.groups.values()):
         request = await app.db.read_on_loop(lambda tx: requests.get(tx, key))
-        if request and person not in (approvers := approvers_of(config, request).approvers):
-            await app.membership.refresh(config, approvers)
+        if request:
+            approvers, needed = approvers_of(config, request)
+            groups = [] if isinstance(needed, int) else list(needed)
+            await app.membership.refresh(config, groups if person in approvers else [*approvers, *groups])
 
 
 def vote(tx: Transaction, app: App, request: Request, response: Response) -> VoteResult | ClientError:
@@ -69,12 +80,13 @@ def vote(tx: Transaction, app: App, request: Request, response: Response) -> Vot
     person = response.actor.name
     actors.check(tx, app, response.actor)
     recheck.bring_up_to_date(tx, app, request)
-    if not can_decide(app, request, person):
+    away = absences.read(tx) if app.config.has_deputies else {}
+    if not can_decide(app, request, person, away):
         return refuse(tx, request, response, "not_an_approver", "You are not an approver of this request.")
     choice = kind_of(request).choice(request, response.choice, person, note_of(app, response.note))
     if isinstance(choice, ClientError):
         return choice
-    if choice.approves and is_self_approval(app.config, request, person):
+    if choice.approves and not can_approve(app, request, person, away):
         return refuse(tx, request, response, "self_approval", "Someone else must approve your own request.")
     if response.among_several and not can_decide_with_others(request):
         return invalid("This request can only be approved by itself.", "not_offered")
@@ -101,7 +113,8 @@ def vote(tx: Transaction, app: App, request: Request, response: Response) -> Vot
         return invalid("This chat does not have the whole call. Approve it in the inbox.", "not_shown")
     if response.offer and (refusal := _not_offered(app, request, response, choice)):
         return refusal
-    return _count(tx, app, request, response, choice)
+    stands_for = tuple(it for it in stands_in_for(app, person, away) if can_use_say(app, request, it))
+    return _count(tx, app, request, response, choice, stands_for)
 
 
 def _not_offered(app: App, request: Request, response: Response, choice: Choice) -> ClientError | None:
@@ -136,11 +149,20 @@ def note_of(app: App, text: str | None) -> str | None:
     return app.masker.text(storable(text or "")).strip()[:MAX_NOTE_LENGTH] or None
 
 
-def _count(tx: Transaction, app: App, request: Request, response: Response, choice: Choice) -> VoteResult:
+def _count(
+    tx: Transaction,
+    app: App,
+    request: Request,
+    response: Response,
+    choice: Choice,
+    stands_for: tuple[str, ...],
+) -> VoteResult:
     actor, note = response.actor, note_of(app, response.note)
     others = (it for it in request.votes if it.person != actor.name)
-    votes = request.votes = (*others, Vote(actor.name, choice.id, tx.now, response.decision_id, note))
-    audit.record(tx, "vote.cast", actor.name, request.number, choice=choice.id, via=actor.via, note=note)
+    request.votes = (*others, Vote(actor.name, choice.id, tx.now, response.decision_id, note, stands_for))
+    votes = request.votes = _with_deputies_named(app, request, choice)
+    facts = {"choice": choice.id, "via": actor.via, "note": note, "for": votes[-1].counted_for}
+    audit.record(tx, "vote.cast", actor.name, request.number, **facts)
     status = kind_of(request).ending(app, request, choice)
     if status is None:
         requests.change(tx, request, votes=votes)
@@ -156,6 +178,22 @@ def _count(tx: Transaction, app: App, request: Request, response: Response, choi
         return VoteResult(request)
     changes.grant(tx, app, actor, request, response.offer or "grant")
     return VoteResult(request, settled=settle_covered(tx, app, actor, _in_view(tx, request.agent, response)))
+
+
+def _with_deputies_named(app: App, request: Request, choice: Choice) -> tuple[Vote, ...]:
+    """Each new vote can change whose say an earlier one is best used for."""
+    if not any(vote.stands_for for vote in request.votes):
+        return request.votes
+    as_whom = quorum.count(app, request, choice.id).as_whom if choice.approves else {}
+
+    def named(vote: Vote) -> Vote:
+        if vote.choice != choice.id or not vote.stands_for:
+            return vote
+        own = can_use_say(app, request, vote.person)
+        say = as_whom.get(vote.person, vote.person if own else vote.stands_for[0])
+        return replace(vote, counted_for=None if say == vote.person else say)
+
+    return tuple(map(named, request.votes))
 
 
 def _in_view(tx: Transaction, agent: str, response: Response) -> Iterable[Request]:

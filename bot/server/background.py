@@ -11,7 +11,7 @@ from bot.chat import digest
 from bot.requests import heartbeat, indexing, timers
 from bot.server.clock_steps import ClockSteps
 from bot.server.config_file import ConfigFile
-from storage import heartbeats, requests
+from storage import absences, heartbeats, requests
 from storage.engine.transaction import Signal
 from storage.errors import Unavailable
 
@@ -33,6 +33,7 @@ class BackgroundWork:
         with app.db.signals.watch("tokens", self._forget_tokens):
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(app.db.signals.follow(["vault"], self._load_vault))
+                tasks.create_task(app.db.signals.follow(["away"], self._load_absences))
                 for seconds, chore in (
                     (POLL_INTERVAL, self._glance),
                     (POLL_INTERVAL, self._config_file.check),
@@ -81,6 +82,9 @@ class BackgroundWork:
             log.warning("%s", app.vault.problem or "The vault is open.")
         app.db.signals.publish(Signal("secrets"))
 
+    async def _load_absences(self) -> None:
+        self._app.away = await self._app.db.read_on_loop(absences.read)
+
     async def _retry_vault(self) -> None:
         """A key file that is put back sends no signal."""
         if self._app.vault.problem:
@@ -88,7 +92,7 @@ class BackgroundWork:
 
     async def _look_again(self) -> None:
         """A commit whose answer was lost tells this server nothing. Loading the vault wakes all delivery."""
-        for topic in ("tokens", "vault"):
+        for topic in ("tokens", "vault", "away"):
             self._app.db.signals.publish(Signal(topic))
 
     async def _refresh_groups(self) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from adapters.content import Block, Code, Line, line
-from bot.access.permissions import can_decide, is_self_approval
+from bot.access.permissions import can_approve, can_decide
 from bot.access.roles import can_manage_agent
 from bot.access.visibility import can_see
 from bot.errors import ClientError
@@ -86,7 +86,7 @@ def card_of(tx: Transaction, visit: Visit, request: Request, *, in_list: bool) -
     rows, restriction = actions(_, app, request), None
     if rows and not can_decide(app, request, visit.person):
         rows, restriction = [], _("You are not an approver of this request.")
-    elif rows and request.kind != QUESTION.name and is_self_approval(app.config, request, visit.person):
+    elif rows and request.kind != QUESTION.name and not can_approve(app, request, visit.person):
         restriction = _("Someone else must approve your own request.")
     if restriction or long:
         rows = [[it for row in rows for it in row if it.style == "deny" or it.name == "reason"]]

@@ -83,7 +83,7 @@ def compose(tx: Transaction, app: App, message: Message, _: Gettext) -> Post:
             continue
         carded = request.number in data["carded"]
         blocks += _pointer(platform, request, _) if carded else _whole(tx, app, request, _)
-        if request.terms.quorum > 1 or request.votes:
+        if request.terms.quorum != 1 or request.votes:
             blocks.append(line(outcome(_, app, request)))
     if data["note"]:
         blocks.append(line(_("Reason:"), " ", excerpt(platform, data["note"], 60)))

@@ -7,7 +7,18 @@ from adapters.events import IncomingMessage, Place, Sender, Tap, Toast
 from bot.access.actors import NotAllowed
 from bot.chat import comments, digest
 from bot.chat.bot import Bot
-from bot.chat.commands import confirmation, deciding, grants, lists, login, modes, parser, pausing, rate_limit
+from bot.chat.commands import (
+    away,
+    confirmation,
+    deciding,
+    grants,
+    lists,
+    login,
+    modes,
+    parser,
+    pausing,
+    rate_limit,
+)
 from bot.chat.commands.audience import Audience
 from bot.chat.commands.pagination import titled
 from bot.chat.replies import choice_in
@@ -52,6 +63,8 @@ COMMANDS: dict[str, Command] = {
     "mode": modes.command,
     "pause": pausing.pause,
     "resume": pausing.resume,
+    "away": away.away,
+    "back": away.back,
     "digest": _digest,
     "status": _showing("status"),
     "login": login.command,

@@ -1,7 +1,7 @@
 """May this call run? The other kinds start from this one, and change what differs."""
 
+from bot.access import quorum
 from bot.access.actors import Actor
-from bot.access.permissions import approvals_of, approvers_of
 from bot.app import App
 from bot.config.model import Agent, Config
 from bot.errors import ClientError, invalid
@@ -44,8 +44,8 @@ class Approval:
         """How the latest vote ends the request, or None if it goes on waiting."""
         if not choice.approves:
             return "denied"
-        quorum = approvers_of(app.config, request).quorum
-        return "approved" if quorum == 1 or len(approvals_of(app, request, choice.id)) >= quorum else None
+        is_met = request.terms.quorum == 1 or not quorum.count(app, request, choice.id).missing
+        return "approved" if is_met else None
 
     def needs_own_card(self, request: Request) -> bool:
         """Whether approving does more than let the call run, so that it cannot be done from a list."""

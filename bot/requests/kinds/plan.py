@@ -21,7 +21,7 @@ class Plan(Approval):
 
     def effect(self, config: Config, request: Request) -> str | None:
         # Mode `execute` rests on one person's word, which cannot stand in for a quorum.
-        if approvers_of(config, request).quorum > 1:
+        if approvers_of(config, request).quorum != 1:
             return None
         if request.session:
             return N_("Once approved, this conversation runs all but high risk for an hour.")

@@ -1,0 +1,37 @@
+"""`away` and `back`."""
+
+from datetime import datetime
+
+from bot.chat.commands.audience import Audience
+from bot.chat.commands.parser import typed
+from bot.config.model import DAY
+from bot.durations import seconds_in
+from bot.presentation.text import display_name
+from bot.requests import absences
+from storage.engine.transaction import Transaction
+
+MAX_LENGTH = 366 * DAY
+
+
+def away(tx: Transaction, audience: Audience, words: str) -> str:
+    _, config, platform = audience.language, audience.app.config, audience.to.platform
+    person, seconds = config.people.get(audience.person), seconds_in(words.removeprefix("for ").strip())
+    if person is None or not person.deputies:
+        return _("Nothing changed, as you have no deputies. Ask for them to be added to the config.")
+    if not seconds or seconds > MAX_LENGTH:
+        said = _("Nothing changed. Say for how long, up to a year, as in {example}.")
+        return said.format(example=typed(platform, "away 5d"))
+    absences.leave(tx, audience.app, audience.actor, seconds)
+    return _("Until {time}, {deputies} can decide for {who}. To end it early, send {command}.").format(
+        time=f"{datetime.fromtimestamp(tx.now + seconds, config.timezone):%Y-%m-%d %H:%M %Z}",
+        deputies=", ".join(display_name(config, it) for it in person.deputies),
+        who=display_name(config, person.name),
+        command=typed(platform, "back"),
+    )
+
+
+def back(tx: Transaction, audience: Audience, words: str) -> str:
+    _ = audience.language
+    if absences.come_back(tx, audience.app, audience.actor):
+        return _("Welcome back. Your deputies no longer decide for you.")
+    return _("You were not away.")
