@@ -51,12 +51,11 @@ MANIFEST = {
 def setup_steps() -> list[str]:
     manifest = json.dumps(MANIFEST, separators=(",", ":"))
     return [
-        "Open this link, pick your workspace and press Create:\n"
-        f"https://api.slack.com/apps?new_app=1&manifest_json={quote(manifest, safe='')}\n"
-        f'Or choose "From a manifest" at https://api.slack.com/apps and paste:\n{manifest}',
+        'Open the long link below, pick your workspace and press "Create". The link fills in the app.',
         'Under "Install App", install it. The "Bot User OAuth Token" (xoxb-…) is the bot token.',
         'Under "Basic Information", "App-Level Tokens", generate a token with the scope connections:write. '
-        "That (xapp-…) is the app token.",
+        "That (xapp-…) is the app token.\n\n"
+        f"https://api.slack.com/apps?new_app=1&manifest_json={quote(manifest, safe='')}",
     ]
 
 

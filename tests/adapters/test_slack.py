@@ -51,10 +51,10 @@ async def failure(call):
 # Set-up
 
 
-def test_the_link_opens_the_manifest_that_is_shown():
-    lines = PLATFORM.setup_steps()[0].splitlines()
-    manifest = json.loads(parse_qs(urlsplit(lines[1]).query)["manifest_json"][0])
-    assert manifest == json.loads(lines[-1])
+def test_the_steps_end_with_one_link_that_holds_the_manifest():
+    steps, _, link = "\n".join(PLATFORM.setup_steps()).rpartition("\n")
+    manifest = json.loads(parse_qs(urlsplit(link).query)["manifest_json"][0])
+    assert "socket_mode_enabled" not in steps
     assert manifest["settings"]["socket_mode_enabled"]
     assert manifest["features"]["slash_commands"][0]["command"] == "/approve"
 
