@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from dataclasses import replace
 from typing import NoReturn
+from uuid import uuid4
 
 import msgspec
 from nio import Api, MessageDirection
@@ -72,7 +73,9 @@ class Sync:
             news = await self._poll(cursor, POLL_SECONDS)
 
     async def _poll(self, cursor: str | None, wait: int) -> Json:
-        request = Api.sync(NO_TOKEN, cursor, wait * 1000, FILTER, set_presence="offline")
+        # Synapse answers the same first poll from a cache, and what has been said since would then look new.
+        unique = {} if cursor else {"presence": {"not_types": ["*", uuid4().hex]}}
+        request = Api.sync(NO_TOKEN, cursor, wait * 1000, FILTER | unique, set_presence="offline")
         news: Json = await self._client.call(*request, timeout=wait + TIMEOUT * (1 if wait else 6))
         return news
 
