@@ -40,6 +40,7 @@ async def call(app: App, token: Token, name: str, given: Mapping[str, Sequence[s
     facts = {"lookup": name, "instance": token.instance, "person": token.person}
 
     def admit(tx: Transaction) -> bool:
+        tokens.check(tx, app, token)
         key = f"lookups:{token.subject}"
         if wait := rate_limits.wait(tx, key, CALLS):
             raise ClientError(
