@@ -157,17 +157,6 @@ async def test_opencodes_prompts_and_questions_are_answered_at_either_place_and_
     assert r"\"Which store?\"=\"Redis\"" in runtime.model.heard
 
 
-@pytest.mark.parametrize("runtime", ["gemini"], indirect=True)
-async def test_a_reply_carries_gemini_on(runtime, install, telegram):
-    ana = telegram.users[0]
-    await install(rules=[{"tool": "run_shell_command", "ask": "always"}])
-    runtime.model.script = [runtime.shell("touch approved")]
-    runtime.open_terminal("--yolo", "--prompt-interactive", "Fix the login form")
-    await telegram.tap(ana, await post(telegram, "touch approved"), "Approve")
-    await telegram.say(ana, ana, "Now open a pull request", reply_to=await post(telegram, LAST_WORDS))
-    await eventually(lambda: "Now open a pull request" in runtime.model.heard, PATIENCE)
-
-
 @pytest.mark.parametrize("mode", ["acceptEdits", "auto", "dontAsk"])
 async def test_no_mode_of_claude_code_answers_in_a_persons_place(runtime, install, telegram, mode):
     await install(desk="1s", rules=[{"tool": "Write", "ask": "always"}])

@@ -47,6 +47,7 @@ class Runtime:
     longest_timeout = 24 * 3600
     # Whether the user's own ask rules still make it prompt after our `allow`.
     keeps_ask_rules = True
+    takes_replies = False  # whether a finished turn can be carried on, without ever holding up a script
     waits_in_background = False  # whether its terminal can be used while the hook waits for a person
 
     folder: str  # where it keeps its settings, under the user's home
@@ -157,7 +158,7 @@ class ClaudeCode(Runtime):
     foreign_events = ("preToolUse", "postToolUse", "postToolUseFailure", "beforeSubmitPrompt", "stop")
     fields = {**CLAUDE_FIELDS, "turn_id": "prompt_id"}
     question_tool = "AskUserQuestion"
-    waits_in_background = True
+    takes_replies = waits_in_background = True
     folder, folder_variable, settings = ".claude", "CLAUDE_CONFIG_DIR", "settings.json"
     guarded = ("settings.local.json", ".claude.json", "hooks", "plugins")
     project_settings = ".claude/settings.local.json"
@@ -192,11 +193,17 @@ class Codex(Runtime):
     notices = {"UserPromptSubmit": TURN_STARTED, "Stop": TURN_ENDED}
     fields = {**CLAUDE_FIELDS, "turn_id": "turn_id"}
     folder, folder_variable, settings = ".codex", "CODEX_HOME", "hooks.json"
+    takes_replies = True
     guarded = ("config.toml", "rules", "plugins")
     project_settings = ".codex/hooks.json"
 
     def has_terminal(self, payload: Json) -> bool:
-        return payload.get("permission_mode") == "default"  # `codex exec` never prompts, and says so here
+        """Only the start of its transcript tells the terminal program from `codex exec`."""
+        try:
+            with open(first_text(payload, "transcript_path"), "rb") as transcript:
+                return b'"originator":"codex-tui"' in transcript.readline(8192)
+        except OSError:
+            return False
 
 
 class Gemini(Runtime):
@@ -293,7 +300,7 @@ class OpenCode(Runtime):
     question_tool = "question"
     notices = {"chat.message": TURN_STARTED, "tool.execute.after": CALL_ENDED, "session.idle": TURN_ENDED}
     fields = {**CLAUDE_FIELDS, "turn_id": "turn_id"}
-    waits_in_background = True
+    takes_replies = waits_in_background = True
     folder, folder_variable, settings = ".config/opencode", "OPENCODE_CONFIG_DIR", "plugins/nodgate.js"
     guarded = ("opencode.json", "opencode.jsonc", "plugins")
     project_settings = ".opencode/plugins/nodgate.js"

@@ -45,7 +45,7 @@ def ended(hook: Invocation) -> Json | str:
     if not state.claim(told := f"{file}-{state.label(turn.get('id'), words)}"):  # a second hook was first
         return {}
     # Waiting must not keep a script from ending, or a person at the desk from typing.
-    listens = hook.has_terminal and (away or runtime.waits_in_background)
+    listens = runtime.takes_replies and hook.has_terminal and (away or runtime.waits_in_background)
     body = {"text": _start_of(words, MAX_WORDS_LENGTH), "context": context_for(runtime, hook.payload)}
     body |= {"listen": f"{hook.seconds_left}s"} if listens else {}
     patience = TIMEOUT if listens else PARTING
