@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run test test-real lint bench
+.PHONY: run test test-package test-real lint bench
 
 run: .venv/installed
 	@$(BIN)/nodgate $(if $(wildcard .env),--env-file .env) serve
 
 test: .venv/installed-dev
 	$(BIN)/pytest --quiet --numprocesses auto --dist worksteal
+
+test-package: .venv/installed-dev
+	PYTHON=$(PYTHON) $(BIN)/pytest --quiet --timeout 900 tests/package
 
 # Other people's programs run here, so they get a network with nothing but loopback in it,
 # and whatever they leave running ends with the tests.
@@ -34,6 +37,10 @@ bench: .venv/installed-dev
 .venv/installed-dev: .venv/installed
 	$(PIP) 'pip>=25.1'
 	$(PIP) --editable '.[discord,matrix]' --group dev --group examples
+	touch $@
+
+.real/python/installed:
+	micromamba create --yes --quiet --prefix $(abspath $(@D)) --channel conda-forge python=3.14
 	touch $@
 
 .real/node/installed:
