@@ -1,5 +1,6 @@
 """Reads the tool calls in Claude Code's and Codex's own logs, as their hooks would have sent them."""
 
+import json
 import posixpath
 import re
 from codecs import BOM_UTF8
@@ -23,6 +24,7 @@ _WANTED = (b'"tool_use"', b'_call"', b'"user"', b'"turn_context"', b'"session_me
 _REFUSALS = (b"The user doesn't want to proceed with this tool use", b"rejected by user")
 _ANSWERED = re.compile(rb'"(?:tool_use_id|call_id)": ?"([^"]+)"')
 _NEW_WORKTREE = re.compile(r"\bgit worktree add (?:-[bB] \S+ |--?[\w-]+ )*\"?([\w./~-]+)")
+_IN_SCRIPT = re.compile(r'\bcmd"?: ?("(?:[^"\\]|\\.)*+")|("\*\*\* Begin Patch(?:[^"\\]|\\.)*+")')
 _CODEX_SHELLS = ("exec_command", "shell", "shell_command")
 _parse = msgspec.json.Decoder(Json, float_hook=Decimal).decode
 
@@ -105,7 +107,15 @@ def _claude_calls(entry: Json) -> Iterator[tuple[str, str, Json]]:
 
 def _codex_calls(item: Json) -> Iterator[tuple[str, str, Json]]:
     """Its hooks see every shell tool as `Bash`, and never see `write_stdin`."""
-    if item.get("type") == "custom_tool_call":
+    if item.get("type") == "custom_tool_call" and item["name"] == "exec":
+        # JavaScript, whose calls of other tools are what the hooks see.
+        found = _IN_SCRIPT.findall(item["input"])
+        if not found:
+            raise ValueError("The script names no command or patch outright.")
+        for number, (command, patch) in enumerate(found):
+            name = "Bash" if command else "apply_patch"
+            yield f"{item['call_id']} {number}", name, {"command": json.loads(command or patch)}
+    elif item.get("type") == "custom_tool_call":
         yield str(item["call_id"]), item["name"], {"command": item["input"]}
     elif item.get("type") == "local_shell_call":
         yield str(item["call_id"]), "Bash", {"command": item["action"]["command"]}

@@ -159,3 +159,18 @@ def test_a_worktree_that_a_session_adds_belongs_to_its_project(tmp_path):
     (tmp_path / "a.jsonl").write_text("".join(json.dumps(entry) + "\n" for entry in entries))
     calls = read_transcripts(tmp_path, "a", Counter())
     assert [it.call.context["worktrees"] for it in calls] == [[], ["/srv/app-fix"]]
+
+
+def test_the_commands_in_a_script_of_codex_are_its_calls(tmp_path):
+    scripts = [
+        'await tools.exec_command({"cmd":"ls"}); tools.exec_command({cmd: "pwd"})',
+        "tools.exec_command(a)",
+    ]
+    entries = (
+        codex(1, "") | {"payload": {"type": "custom_tool_call", "call_id": it, "name": "exec", "input": it}}
+        for it in scripts
+    )
+    (tmp_path / "a.jsonl").write_text("".join(json.dumps(entry) + "\n" for entry in entries))
+    calls = read_transcripts(tmp_path, "a", skipped := Counter())
+    assert [(it.call.tool, it.call.arguments["command"]) for it in calls] == [("Bash", "ls"), ("Bash", "pwd")]
+    assert skipped == {"lines that cannot be read": 1}

@@ -111,7 +111,7 @@ _TOOLS: dict[str, Tool] = {
     **_each(
         """BashOutput TaskOutput TaskGet TaskList TodoRead ToolSearch AskUserQuestion EnterPlanMode LSP
         CronList ListMcpResourcesTool list_mcp_resources list_mcp_resource_templates request_user_input
-        wait_agent ask_user enter_plan_mode get_internal_docs read_lints ReadLints AskQuestion
+        wait wait_agent ask_user enter_plan_mode get_internal_docs read_lints ReadLints AskQuestion
         session_status sessions_list sessions_history agents_list memory_search memory_get session_search
         skills_list skill_view clarify browser_snapshot ListAgents ReportFindings list_agents
         DeferredToolPlaceholder
