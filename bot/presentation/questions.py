@@ -18,7 +18,10 @@ READABLE_LABEL = 24  # about what a phone shows of a button
 def blocks(_: Gettext, request: Request, call: Call) -> list[Block]:
     terms, options = request.terms, call.arguments["choices"]
     found = question_blocks(_, call.arguments["question"])
-    for number, option in enumerate(options, 1):
+    buttons_say_all = all(
+        len(visible(it["label"])) <= READABLE_LABEL - 3 and not it.get("description") for it in options
+    )
+    for number, option in enumerate(() if buttons_say_all and request.status == "pending" else options, 1):
         about = [Words(" · "), *_prose(option["description"])] if option.get("description") else []
         found.append(
             line(f"{number}. " if has_numbers(terms) else "• ", *_prose(option["label"], bold=True), *about)
@@ -36,7 +39,7 @@ def buttons(_: Gettext, request: Request) -> list[list[tuple[str, str]]]:
     for number, option in enumerate(terms.choices, 1):
         label = (f"{number}. " if has_numbers(terms) else "") + quoted(option.label, 50).text
         if terms.multiple:
-            options.append((TOGGLE + option.id, f"{'☑' if option.id in picked else '☐'} {label}"))
+            options.append((TOGGLE + option.id, f"☑ {label}" if option.id in picked else label))
         else:
             options.append((option.id, label))
     is_long = any(len(label) > READABLE_LABEL for _action, label in options)
