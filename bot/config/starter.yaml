@@ -6,8 +6,9 @@ timezone: UTC      # for quiet hours and the digest, as in Europe/Berlin
 language: en       # or zh
 retention: 30d     # how long unmasked originals are kept; at least 7d
 
-# Who may decide. `nodgate connect` and `nodgate pair` fill in the ids.
+# Who may decide. `nodgate connect` and `nodgate pair` fill in the ids; `nodgate person remove` takes one out.
 #   ana: {name: Ana Ruiz, telegram: 1001, admin: true} # an admin sees every agent
+#   ben: {slack: U02BEN, deputies: [ana]}              # they decide for him after he sends /away 5d
 #   cy: {slack: U03CY, auditor: true}                  # reads and exports everything, decides nothing
 people:
   owner: {admin: true}
@@ -40,7 +41,7 @@ defaults:
 #     ask_before: [external_write]  # the two switches: external_write, shell
 #     workspace: /srv/app           # the project; else each request's own folder
 #     owners: [owner]               # may set this agent's vault overrides
-#     quorum: {high: 1}             # how many must approve, by risk
+#     quorum: {high: 1}             # how many must approve, by risk; or by group: {high: {finance: 1, oncall: 1}}
 #     self_approval: true           # false bars the person whom the token was issued --for
 #     grants: true                  # false: no "Allow for 24 h" or "Approve all" on its cards
 #     unattended: false             # true: all its requests wait up to max_wait
@@ -54,6 +55,10 @@ defaults:
 #     rules:                        # a deny wins; otherwise the first match applies
 #       - {tool: send_email, when: {to: "*@example.com"}, ignore: [subject, body], ask: never}
 #       - {tool: refund, when: {amount: {above: 500}}, approvers: [finance], channels: [ops], quorum: 1}
+#       - {tool: refund, when: {amount: {at_most: 20}}, ignore: [order], risk: low, ask: never,
+#          budget: [{day: 500, sum: amount}, {day: 1, per: order}]}   # past it, the call asks
+#       - {tool: payout, approvers: [finance], escalate: [{after: 30m, approvers: [oncall]}]}
+#       - {tool: deploy_*, during: "fri 16:00-mon 08:00", deny: true}
 #       - {tool: database_query, ask: always, message: Check the WHERE clause}
 #       - {tool: write, ask: once, for: 8h}
 #       - {server: github, tool: delete_*, deny: true}

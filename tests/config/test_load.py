@@ -69,7 +69,7 @@ def test_the_starters_examples_work_once_they_are_uncommented():
     for section in ("people", "agents"):
         text = re.sub(rf"((?:#   .*\n)+)({section}:\n)", r"\2\1", text)
     config = parse_config(re.sub(r"(?m)^# (  |[a-z_]+:)", r"\1", text))
-    assert len(config.agents["deployer"].rules) == 6
+    assert len(config.agents["deployer"].rules) == 9
     assert config.flows["jump-host"].agents == ("default",)
     assert config.allow_webhooks == (ip_network("127.0.0.1"), ip_network("10.0.0.0/8"))
     assert not config.warnings
