@@ -12,6 +12,7 @@ SECTIONS = {
         "service": "Keep the server running for this user.",
         "connect": "Connect a messenger and pair your chat.",
         "pair": "Invite a teammate.",
+        "person": "Remove a person.",
         "agent": "Add an agent.",
         "token": "Issue, list and revoke tokens.",
         "vault": "Keep chat tokens and signing secrets.",

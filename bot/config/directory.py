@@ -51,7 +51,7 @@ class Directory:
         steps = []
         for item in entry.items():
             steps.append(step := Step(**item.read(readers, required=["after"])))
-            if not step.channels and not step.approvers:
+            if not step.approvers and "channels" not in item.pairs():  # with `channels: []`, it only reminds
                 raise item.error("this step adds nothing. Give it `channels` or `approvers`.")
         return tuple(sorted(steps, key=lambda step: step.after))
 

@@ -34,14 +34,7 @@ class _AsWritten(VersionedResolver):
 
 @contextmanager
 def editing(path: Path) -> Iterator[CommentedMap]:
-    """Yields the document. The file is replaced whole, and only by a valid config."""
-    target = path.resolve()
-    lock = FileLock(target.with_name(f".{target.name}.lock"))
-    load_config(path)  # a missing or broken file is reported as such, before a lock is made beside it
-    with _writing(path):
-        lock.acquire(timeout=_LOCK_WAIT)
-    try:
-        before = load_config(path).text
+    with rewriting(path) as (before, after):
         yaml = YAML()
         yaml.Resolver = _AsWritten
         yaml.preserve_quotes = True
@@ -49,7 +42,20 @@ def editing(path: Path) -> Iterator[CommentedMap]:
         yaml.indent(mapping=2, sequence=4, offset=2)
         document = yaml.load(plain_spaces(before))
         yield document
-        yaml.dump(document, after := io.StringIO())
+        yaml.dump(document, after)
+
+
+@contextmanager
+def rewriting(path: Path) -> Iterator[tuple[str, io.StringIO]]:
+    """Yields the text, and where to write the new one. The file is replaced whole, by a valid config only."""
+    target = path.resolve()
+    lock = FileLock(target.with_name(f".{target.name}.lock"))
+    load_config(path)  # a missing or broken file is reported as such, before a lock is made beside it
+    with _writing(path):
+        lock.acquire(timeout=_LOCK_WAIT)
+    try:
+        before, after = load_config(path).text, io.StringIO()
+        yield before, after
         parse_config(after.getvalue(), f"{path} (not changed), after this edit")
         if read_text(path) != before:  # a text editor takes no lock
             raise ConfigError(f"{path} was saved by another program meanwhile. Try again.")

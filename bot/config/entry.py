@@ -94,7 +94,10 @@ class Entry:
             return "{" + ", ".join(f"{key}: {it.one_line()}" for key, it in self.pairs().items()) + "}"
         if isinstance(self.node, SequenceNode):
             return "[" + ", ".join(it.one_line() for it in self.items()) + "]"
-        return json.dumps(self.node.value, ensure_ascii=False) if self.is_quoted else str(self.node.value)
+        text = str(self.node.value)
+        return (
+            json.dumps(text, ensure_ascii=False) if self.is_quoted or re.search(r"[][{},\n]", text) else text
+        )
 
     def named(self) -> dict[str, "Entry"]:
         """A section whose keys are names that the user chose."""

@@ -6,6 +6,8 @@ Otherwise whoever is given the name later would inherit their tokens, grants, vo
 from collections.abc import Iterable
 from typing import get_args
 
+from msgspec.structs import replace
+
 from bot.access import tokens
 from bot.access.actors import THE_SERVER
 from bot.app import SERVER, App
@@ -94,7 +96,12 @@ def _stop_agent(tx: Transaction, app: App, name: str) -> None:
 
 def _drop_votes(tx: Transaction, person: str) -> None:
     for request in listing.pending(tx):
-        if (kept := tuple(it for it in request.votes if it.person != person)) != request.votes:
+        kept = tuple(
+            replace(vote, stands_for=tuple(it for it in vote.stands_for if it != person))
+            for vote in request.votes
+            if person not in (vote.person, vote.counted_for)
+        )
+        if kept != request.votes:
             requests.change(tx, request, votes=kept)
             outbox.refresh_cards(tx, request)
             tx.signal("request", request.id)
