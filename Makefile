@@ -32,6 +32,7 @@ bench: .venv/installed-dev
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(PIP) --editable .
+	$(BIN)/python -m compileall -q bot/agent bot/cli # or a Python that saves no bytecode compiles the hook at every call
 	touch $@
 
 .venv/installed-dev: .venv/installed
