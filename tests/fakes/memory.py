@@ -84,9 +84,7 @@ class MemoryChat(LoopbackChat):
             await self.say(user, prompts[0].chat, text, reply_to=prompts[0])
 
     async def say(self, user, chat, text, *, bot=None, reply_to=None, topic=None):
-        is_command = text.startswith("/") and not text.startswith(
-            "/start "
-        )  # a pairing code arrives as it is
+        is_command = text.startswith("/") and not text.startswith("/start ")
         if is_command and self.platform.capabilities.shared_commands:
             text = (self.platform.command_prefix + text[1:]).replace("/approve approve", "/approve", 1)
         place = Place(chat, reply_to.topic if reply_to else topic)
