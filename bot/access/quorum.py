@@ -1,8 +1,14 @@
 """Counting approvals: which places of a request's quorum are filled, and who could fill the rest."""
 
+import math
+from collections.abc import Collection
+
+from msgspec.structs import replace
+
 from bot.access.permissions import approvers_of, can_use_say, is_self_approval, platforms_of, stands_in_for
 from bot.app import App
 from bot.config import quorums
+from bot.config.model import Group
 from bot.config.quorums import Filled
 from storage.models import Request, Vote
 
@@ -24,9 +30,15 @@ def count(app: App, request: Request, choice: str | None = None) -> Filled:
     def belongs(person: str, group: str) -> bool:
         return app.membership.includes(config, [group], person)
 
-    return min(
-        (quorums.fill(request.terms.quorum, it, belongs) for it in apart), key=lambda it: len(it.missing)
-    )
+    def still_to_answer(group: str) -> float:
+        found = config.groups.get(group) or Group(group, (group,))
+        return math.inf if found.accounts else len(set(found.people) - set(says))
+
+    # Places are filled in order, so those that are left are the ones that most people could still fill.
+    needed = request.terms.quorum
+    if says and not isinstance(needed, int):
+        needed = {group: needed[group] for group in sorted(needed, key=still_to_answer)}
+    return min((quorums.fill(needed, it, belongs) for it in apart), key=lambda it: len(it.missing))
 
 
 def disagree(request: Request) -> bool:
@@ -48,20 +60,26 @@ def waiting_for(app: App, request: Request) -> list[str]:
         else {it for vote in request.votes for it in (vote.person, vote.counted_for)}
     )
     if voted and not isinstance(request.terms.quorum, int):
-        missing = count(app, request).missing
-        if quorums.ANYONE not in missing:
-            names = [
-                it for it in names if it in missing or app.membership.includes(config, missing, it)
-            ] or names
-    names = [it for it in names if it not in voted]
-    present = [it for name in names for it in _in_place_of(app, request, name)]
-    return [it for it in dict.fromkeys(present) if it not in voted]
+        names = [it for it in names if _would_help(app, request, it)] or names
+    present = [it for name in names if name not in voted for it in _in_place_of(app, request, name, voted)]
+    return list(dict.fromkeys(present))
 
 
-def _in_place_of(app: App, request: Request, name: str) -> list[str]:
+def _would_help(app: App, request: Request, name: str) -> bool:
+    """Also true of someone who would free an earlier voter, who is in two groups, for the other place."""
+    missing = count(app, request).missing
+    if name in app.config.groups:
+        return name in missing or quorums.ANYONE in missing
+    with_theirs = replace(request, votes=(*request.votes, Vote(name, "approve", 0)))
+    return len(count(app, with_theirs).missing) < len(missing)
+
+
+def _in_place_of(app: App, request: Request, name: str, voted: Collection[str | None]) -> list[str]:
     person = app.config.people.get(name)
     deputies = [it for it in (person.deputies if person else ()) if name in stands_in_for(app, it)]
-    return [it for it in deputies if not is_self_approval(app.config, request, it)] or [name]
+    return [it for it in deputies if it not in voted and not is_self_approval(app.config, request, it)] or [
+        name
+    ]
 
 
 def _says(app: App, request: Request, vote: Vote) -> list[str]:

@@ -106,15 +106,18 @@ def vote(tx: Transaction, app: App, request: Request, response: Response) -> Vot
         return (
             VoteResult(request, repeat=True) if same_id or (repeat and stands) else already_terminal(request)
         )
-    if repeat:
+    earlier = [name for it in request.votes if repeat and it.person == person for name in it.stands_for]
+    gained = [
+        it for it in stands_in_for(app, person, away) if it not in earlier and can_use_say(app, request, it)
+    ]
+    if repeat and (same_id or not gained):  # someone who has become a deputy since may answer again
         return VoteResult(request, repeat=True)
     chat = response.chat
     if choice.approves and chat and messages.shown_only_in_part(tx, request.number, response.actor.via, chat):
         return invalid("This chat does not have the whole call. Approve it in the inbox.", "not_shown")
     if response.offer and (refusal := _not_offered(app, request, response, choice)):
         return refusal
-    stands_for = tuple(it for it in stands_in_for(app, person, away) if can_use_say(app, request, it))
-    return _count(tx, app, request, response, choice, stands_for)
+    return _count(tx, app, request, response, choice, (*earlier, *gained))
 
 
 def _not_offered(app: App, request: Request, response: Response, choice: Choice) -> ClientError | None:

@@ -91,6 +91,40 @@ async def test_a_deputy_fills_the_absent_persons_group(nodgate, start):
     assert (done["status"], done["votes"][0]["for"]) == ("approved", "ana")
 
 
+async def test_someone_who_has_answered_can_answer_again_once_they_are_a_deputy(nodgate, start, talk):  # noqa: F811
+    await start({"approvers": ["ana", "ben", "cy"], "quorum": {"ana": 1}}, ana=["ben"])
+    await talk("ana").said("/back")
+    asked = await nodgate.ask()
+    assert (await nodgate.decide(asked, who="ben"))["status"] == "pending"
+    await talk("ana").said("/away 1d")
+    assert (await nodgate.decide(asked, who="ben"))["status"] == "approved"
+
+
+async def test_the_absent_person_is_waited_for_once_their_deputy_has_used_their_own_say(nodgate, start):
+    await start({"quorum": 2}, ana=["ben"])
+    assert (await nodgate.decide(await nodgate.ask(), who="ben"))["waiting_for"] == ["ana"]
+
+
+async def test_a_request_for_the_inbox_alone_goes_to_no_deputys_chat(nodgate, start):
+    await start({"channels": []}, ana=["cy"])
+    asked = await nodgate.ask()
+    assert (await nodgate.details(asked, who="cy"))["delivery"] == []
+
+
+async def test_a_deputys_vote_ends_when_the_absent_person_leaves(nodgate, start, telegram):
+    await start({"approvers": ["ana", "ben", "dee"], "quorum": 2}, dee=["cy"])
+    asked = await nodgate.ask()
+    await nodgate.decide(asked, who="cy")
+    successor = {"telegram": telegram.users[4], "deputies": ["cy"]}
+    await nodgate.reconfigure({"approvers": ["ana", "ben", "dee"], "quorum": 2}, people={"dee": successor})
+
+    async def dropped():
+        return not (await nodgate.details(asked))["votes"]
+
+    await eventually(dropped)
+    assert (await nodgate.decide(asked))["status"] == "pending"
+
+
 @pytest.mark.parametrize("requester", ["ana", "cy"])
 async def test_nobody_approves_their_own_request_through_a_deputy_or_as_one(nodgate, start, requester):
     await start({"approvers": ["ana", "ben"], "self_approval": False}, ana=["cy"])

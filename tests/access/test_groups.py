@@ -35,6 +35,17 @@ async def test_someone_in_both_groups_fills_one_place_whichever_is_needed(nodgat
     assert [(await nodgate.decide(asked, who=who))["status"] for who in order] == ["pending", "approved"]
 
 
+async def test_the_card_asks_for_the_group_that_someone_is_left_in(nodgate, telegram):
+    await nodgate.start(BOTH, groups=GROUPS | {"security": ["cy"]})
+    await nodgate.decide(await nodgate.ask(HIGH), who="cy")
+    await telegram.card(telegram.users[0], "Approved so far: Cy. Needs 1 from platform")
+
+
+async def test_after_someone_in_both_groups_anyone_in_either_is_waited_for(nodgate):
+    await nodgate.start(BOTH, groups=GROUPS)
+    assert (await nodgate.decide(await nodgate.ask(HIGH), who="cy"))["waiting_for"] == ["ana", "ben", "dee"]
+
+
 async def test_no_grant_stands_in_for_even_one_place_of_a_group(nodgate):
     await nodgate.start({"approvers": ["platform", "security"], "quorum": {"security": 1}}, groups=GROUPS)
     asked = await nodgate.ask()

@@ -1,6 +1,7 @@
 """The lifecycle on a real database, against a model that fits on a page."""
 
 import asyncio
+import itertools
 import json
 import uuid
 from dataclasses import dataclass, field
@@ -21,16 +22,26 @@ from bot.access.actors import Actor
 from bot.clock import Clock
 from bot.config.model import DAY
 from bot.errors import ClientError
-from bot.requests import agent_actions, intake, limits, timers, voting
+from bot.requests import absences, agent_actions, intake, limits, timers, voting
 from storage import audit, requests, webhooks
-from tests.harness import Nodgate
+from tests.harness import PEOPLE, Nodgate
 
-QUORUMS = {"deployer": 1, "pair": 2}
-RISKS = {"ls": "low", "npm install": "medium", "make": "medium", "rm -rf /srv/data": "high"}
+PLATFORM, SECURITY = {"ana", "ben"}, {"ben", "cy"}
+# Each place of an agent's quorum, as those whose say can fill it.
+QUORUMS = {"deployer": [PLATFORM], "pair": [PLATFORM, PLATFORM], "teams": [PLATFORM, SECURITY]}
+DEPUTIES = {"ana": ["dee"], "cy": ["dee", "ana"], "dee": ["cy"]}
+BUDGETED, BUDGET = "npm test", {60: 1, DAY: 2}  # calls, by seconds
+RISKS = {
+    "ls": "low",
+    "npm install": "medium",
+    "make": "medium",
+    BUDGETED: "medium",
+    "rm -rf /srv/data": "high",
+}
 MOST_PENDING, MOST_A_MINUTE, REMIND_AFTER, TEN_MINUTES = 4, 5, 30, 600
 
-agents = st.sampled_from(["deployer", "deployer", "pair"])
-commands = st.sampled_from(["npm install", *RISKS])
+agents = st.sampled_from(["deployer", "teams", *QUORUMS])
+commands = st.sampled_from(["npm install", BUDGETED, *RISKS])
 timeouts = st.sampled_from([60, 900])
 recent = st.integers(0, 3)  # which request, counting back from the latest
 
@@ -57,9 +68,20 @@ class Expected:
     number: int = 0
     id: str = ""
     votes: dict = field(default_factory=dict)
+    says: dict = field(default_factory=dict)  # whose say each voter had
     reminded: bool = False
     spent_with: str | None = None
     outcome: str | None = None
+
+
+def is_met(places, says):
+    """Tries every way to give each place a different human with a different say."""
+    pairs = [(human, say) for human in says for say in says[human]]
+    return any(
+        len(dict(tried)) == len({say for _, say in tried}) == len(places)
+        and all(say in place for (_, say), place in zip(tried, places, strict=True))
+        for tried in itertools.permutations(pairs, len(places))
+    )
 
 
 class Lifecycle(RuleBasedStateMachine):
@@ -67,6 +89,7 @@ class Lifecycle(RuleBasedStateMachine):
         super().__init__()
         self.app, self.run, self.tokens = app, run, agent_tokens
         self.known, self.denied_at, self.granted_at = [], {}, {}
+        self.away_until, self.charged_at = {}, {agent: [] for agent in QUORUMS}
         self.jump(30 * DAY)  # all that the last example left has lapsed
         self.fire_timers()
 
@@ -82,10 +105,15 @@ class Lifecycle(RuleBasedStateMachine):
     def submit(self, agent, command, timeout, old=None):
         body = {"tool": "Bash", "arguments": {"command": command}, "timeout": f"{timeout}s"}
         body["context"] = {"cwd": "/srv/app"} | ({"supersedes": old.id} if old else {})
-        firm, call = bool(old) or RISKS[command] == "high", (agent, command)
+        charged = self.charged_at[agent]
+        fits = command == BUDGETED and all(
+            sum(at > self.now - seconds for at in charged) < most for seconds, most in BUDGET.items()
+        )
+        firm = bool(old) or RISKS[command] == "high" or (command == BUDGETED and not fits)
+        call = agent, command
         if self.now < self.denied_at.get(call, 0) + TEN_MINUTES:
             status = "denied"
-        elif not firm and (RISKS[command] == "low" or self.now < self.granted_at.get(call, 0) + DAY):
+        elif not firm and (RISKS[command] == "low" or fits or self.now < self.granted_at.get(call, 0) + DAY):
             status = "approved"
         else:
             status = "pending"
@@ -99,9 +127,12 @@ class Lifecycle(RuleBasedStateMachine):
         if asks and (full or hasty):
             assert receipt == "rate_limited"
             return
+        assert (receipt.request.cause == "budget") == (asks and command == BUDGETED and not fits)
+        if fits and status != "denied":
+            charged.append(self.now)
         if asks and old and old.status == "pending":
             self._end(old, "cancelled")
-        grantable, ended = not firm and QUORUMS[agent] == 1, None if asks else self.now
+        grantable, ended = not firm and len(QUORUMS[agent]) == 1, None if asks else self.now
         new = Expected(
             agent, command, body, key, self.now, self.now + timeout, status, asks, grantable, ended
         )
@@ -123,30 +154,48 @@ class Lifecycle(RuleBasedStateMachine):
         else:
             assert receipt == "idempotency_conflict"
 
-    @rule(which=recent, person=st.sampled_from(["ana", "ben"]), grant=st.booleans())
+    @rule(which=recent, person=st.sampled_from(PEOPLE), grant=st.booleans())
     def approve(self, which, person, grant):
         self.vote(which, person, "approve", grant)
 
+    @rule(which=recent, people=st.permutations(PEOPLE))
+    def approve_in_turn(self, which, people):
+        for person in people[:3]:
+            self.vote(which, person, "approve")
+            self.the_database_agrees()
+
+    @rule(person=st.sampled_from(list(DEPUTIES)), seconds=st.sampled_from([60, DAY, DAY, 0]))
+    def go_away_or_come_back(self, person, seconds):
+        self.away_until[person], actor = self.now + seconds, Actor(person, "api")
+        if seconds:
+            self.app.db.write_now(lambda tx: absences.leave(tx, self.app, actor, seconds))
+        else:
+            self.app.db.write_now(lambda tx: absences.come_back(tx, self.app, actor))
+
     @rule(
         which=recent,
-        person=st.sampled_from(["ana", "ben", "dee"]),
+        person=st.sampled_from(PEOPLE),
         choice=st.sampled_from(["approve", "deny"]),
     )
     def vote(self, which, person, choice, grant=False):
         it, refusal = self._pick(which), None
         ending = {"approve": "approved", "deny": "denied"}[choice]
         self._expire(it)
-        if person == "dee":
+        absent = {name for name, until in self.away_until.items() if until > self.now}
+        says = {person, *(name for name in absent if person in DEPUTIES[name])}
+        says &= set().union(*QUORUMS[it.agent])
+        nothing_new = it.status == "pending" and says <= it.says.get(person, set())
+        if not says:
             refusal = "not_an_approver"
-        elif it.votes.get(person) == choice and it.status in ("pending", ending):
+        elif it.votes.get(person) == choice and (nothing_new or it.status == ending):
             pass
         elif it.status != "pending":
             refusal = "already_terminal"
-        elif grant and not it.grantable:
+        elif grant and not (it.grantable and person in PLATFORM):
             refusal = "not_offered"
         else:
-            it.votes[person] = choice
-            if choice == "deny" or len(it.votes) >= QUORUMS[it.agent]:
+            it.votes[person], it.says[person] = choice, says | it.says.get(person, set())
+            if choice == "deny" or is_met(QUORUMS[it.agent], it.says):
                 self._end(it, ending)
             if grant or choice == "deny":
                 (self.granted_at if grant else self.denied_at)[it.agent, it.command] = self.now
@@ -259,8 +308,22 @@ def test_any_order_of_events_leaves_what_the_model_expects(tmp_path, database_ur
         "webhook": f"{home.url}/never-sent",
         "remind_after": f"{REMIND_AFTER}s",
         "limits": {"pending": MOST_PENDING, "minute": MOST_A_MINUTE},
+        "rules": [
+            {
+                "tool": "Bash",
+                "when": {"command": BUDGETED},
+                "ask": "never",
+                "budget": {"minute": BUDGET[60], "day": BUDGET[DAY]},
+            }
+        ],
     }
-    home.configure(deployer, agents={"pair": deployer | {"quorum": {"low": 2, "medium": 2, "high": 2}}})
+    teams = {"approvers": ["platform", "security"], "quorum": {"platform": 1, "security": 1}}
+    home.configure(
+        deployer,
+        people={name: {"deputies": deputies} for name, deputies in DEPUTIES.items()},
+        groups={"platform": sorted(PLATFORM), "security": sorted(SECURITY)},
+        agents={"pair": deployer | {"quorum": 2}, "teams": deployer | teams},
+    )
     texts = {agent: home.token(agent) for agent in QUORUMS}
     with home.open() as app, asyncio.Runner() as runner:
         found = {name: runner.run(tokens.authenticate(app, text, "agent")) for name, text in texts.items()}

@@ -67,6 +67,24 @@ async def test_limits_keys_decisions_and_approvals_count_once_across_replicas(fl
     assert (kinds["request.approved"] + kinds["request.denied"], kinds["request.consumed"]) == (20, 10)
 
 
+async def test_a_budget_is_exact_across_replicas_and_a_kill(fleet):
+    budget = [{"day": 3, "sum": "amount"}, {"day": 1, "per": "order"}]
+    await fleet.spawn(agent={"rules": [{"tool": "refund", "risk": "low", "ask": "never", "budget": budget}]})
+    token = fleet[0].token()
+
+    async def refunded(orders):
+        calls = [(it, {"amount": 0.1, "order": order}) for order in orders for it in fleet]
+        tries = await asyncio.gather(*(it.ask(tool="refund", arguments=a, token=token) for it, a in calls))
+        assert {it.cause for it in tries} == {"rule", "budget"}
+        return sorted(it["arguments"]["order"] for it in tries if it["status"] == "approved")
+
+    assert await refunded(range(20)) == list(range(20))
+    await fleet[0].kill()
+    await fleet[0].launch()
+    later = await refunded(range(10, 50))
+    assert (len(later), len(set(later) - set(range(20)))) == (10, 10)
+
+
 async def test_each_timer_fires_once_and_each_webhook_is_sent_once(fleet, receiver):
     await fleet.spawn(agent={"remind_after": "1s", "webhook": receiver.url})
 
