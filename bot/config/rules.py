@@ -54,6 +54,7 @@ def _id(rule: Rule) -> str:
         bool(rule.approvers),
         rule.deny,
         rule.during and rule.during.periods,
+        *(["budget"] if rule.budgets else []),  # the rule for calls past it may match the very same
     ]
     return hashlib.sha256(msgspec.json.encode(matched, order="sorted")).hexdigest()[:12]
 

@@ -6,6 +6,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from tests.fakes.chat import eventually
+
 SMALL = {
     "tool": "refund",
     "when": {"amount": {"at_most": 20}},
@@ -59,6 +61,19 @@ async def test_past_its_budget_a_call_asks_those_it_would_without_the_rule_and_s
     assert await runs(nodgate, 5)
     await nodgate.reconfigure(with_budget({"day": 25, "sum": "amount"}, trust=3))
     assert [(await nodgate.decide(asked, who=who)).status for who in ("ana", "cy")] == [403, 200]
+
+
+async def test_past_its_budget_a_call_escalates_by_the_next_rule_for_the_same_tool(nodgate, clock):
+    first = {"tool": "refund", "risk": "low", "ask": "never", "budget": {"day": 1, "sum": "amount"}}
+    second = {"tool": "refund", "escalate": [{"after": "1m", "approvers": ["cy"]}]}
+    await nodgate.start({"rules": [first, second]})
+    asked = await refund(nodgate)
+    clock.advance(61)
+
+    async def escalated():
+        return "cy" in (await nodgate.details(asked))["waiting_for"]
+
+    await eventually(escalated)
 
 
 async def test_no_trust_lets_a_call_pass_its_budget(nodgate):
