@@ -61,6 +61,8 @@ OPERATIONS = {
     "POST /v1/requests/{id}/desk": Operation("reportDeskAnswer", AGENT, _Request, protocol.DeskAnswer),
     "GET /v1/requests": Operation("listRequests", AGENT + PERSON, shapes.Page, query=_FILTERS),
     "GET /v1/requests/{id}/details": Operation("getDetails", AGENT + PERSON, Details, query=_INCLUDE),
+    "GET /v1/requests/{id}/receipt": Operation("getReceipt", AGENT + PERSON, str),
+    "GET /v1/receipt-key": Operation("getReceiptKey", AGENT + PERSON, dict[str, str]),
     "POST /v1/requests/{id}/decision": Operation("decide", PERSON, Overview, requests.Decision),
     "POST /v1/questions": Operation(
         "askQuestion", AGENT, QuestionState, QuestionInput, statuses=MAKES, keyed=True

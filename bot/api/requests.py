@@ -13,6 +13,7 @@ from bot.access.actors import Actor
 from bot.api.http import body, caller, path_part, query, reply
 from bot.api.shapes import Page
 from bot.app import App
+from bot.audit import receipts
 from bot.errors import invalid, no_such_request
 from bot.overrides.offers import OfferId, offers_of
 from bot.presentation.language import translator
@@ -75,6 +76,21 @@ async def details(http: web.Request) -> web.Response:
         return replace(serializers.details(tx, app, request), offers=offers, **included)
 
     return reply(await app.db.read_on_loop(unit))
+
+
+@routes.get("/v1/requests/{id}/receipt")
+async def receipt(http: web.Request) -> web.Response:
+    """Gives the signed receipt of a request that has ended, as a compact JWS."""
+    app, token = await caller(http, "agent", "person")
+    actor, request_id = Actor.with_token(token), path_part(http, "id")
+    return web.Response(text=await app.db.read(lambda tx: receipts.export(tx, app, actor, request_id)))
+
+
+@routes.get("/v1/receipt-key")
+async def receipt_key(http: web.Request) -> web.Response:
+    """Gives the public key that verifies receipts, as a JWK."""
+    app, _ = await caller(http, "agent", "person")
+    return reply(receipts.public_key(app))
 
 
 @routes.post("/v1/requests/{id}/decision")

@@ -36,6 +36,7 @@ SECTIONS = {
     },
     "Keep the record": {
         "audit": "Verify or export the audit log.",
+        "receipt": "Export or verify the signed receipt of a request.",
         "config": "List, show and compare revisions of the config.",
         "webhook": "Get a signing secret, or send a webhook again.",
         "backup": "Copy the home, safely while serving.",

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from bot import exact_json
 from bot.access import tokens
 from bot.app import App
-from bot.config.model import Agent, Config
+from bot.config.model import Agent, Config, Rule
 from bot.durations import for_protocol
 from bot.errors import invalid
 from bot.policy import Evaluation
@@ -167,6 +167,11 @@ def routed(terms: Terms, evaluation: Evaluation, config: Config, agent: Agent) -
         quorum=evaluation.quorum,
         message=evaluation.message,
     )
+
+
+def rule_facts(app: App, rule: Rule | None) -> dict[str, Any]:
+    """A rule as the audit log records it. The log holds the text itself, so that the chain covers it."""
+    return {"rule": rule and rule.id, "rule_text": rule and app.masker.text(rule.text)}
 
 
 def _shown(choices: tuple[Choice, ...], redacted: RedactedSubmission) -> tuple[Choice, ...]:

@@ -16,7 +16,7 @@ from bot.policy import Verdict, decide
 from bot.policy.budgets import by_account, overdrawn
 from bot.policy.evaluation import past_budget
 from bot.requests import desk, heartbeat, limits, one_card, outbox
-from bot.requests.draft import Draft, judged, prepare
+from bot.requests.draft import Draft, judged, prepare, rule_facts
 from bot.requests.kinds.approval import Approval
 from bot.requests.redaction import original_text
 from bot.requests.resolve import record_ending, resolve
@@ -131,7 +131,7 @@ def store(tx: Transaction, app: App, draft: Draft, verdict: Verdict, terms: Term
             ("approved", None) if verdict.action == "allow" else ("denied", verdict.why)
         )
     requests.add(tx, request, draft.stored, draft.sealed)
-    _record_opening(tx, request, draft.stored, verdict.action, actor)
+    _record_opening(tx, app, request, draft, verdict.action, actor)
     if asks:
         limits.hold(tx, request.agent)
         heartbeat.start(tx, request)
@@ -169,7 +169,7 @@ def _superseded(tx: Transaction, token: Token, draft: Draft) -> Request | None:
 
 
 def _record_opening(
-    tx: Transaction, request: Request, text: call_text.Stored, action: str, actor: str
+    tx: Transaction, app: App, request: Request, draft: Draft, action: str, actor: str
 ) -> None:
     audit.record(
         tx,
@@ -180,10 +180,11 @@ def _record_opening(
         server=request.server,
         tool=request.tool,
         digest=request.terms.digest,
-        shown=call_text.fingerprint(text.hash, request.terms),
+        shown=call_text.fingerprint(draft.stored.hash, request.terms),
         risk=request.risk,
         cause=request.cause,
-        rule=request.terms.rule,
+        **rule_facts(app, draft.evaluation.rule),
         revision=request.terms.revision,
         token=request.token,
+        requester=request.requester,
     )

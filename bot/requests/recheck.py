@@ -3,10 +3,12 @@
 What the policy denies now cannot be approved or spent, whenever it was asked.
 """
 
+import json
+
 from msgspec.structs import replace
 
 from bot import exact_json
-from bot.app import App
+from bot.app import SERVER, App
 from bot.config.model import Agent
 from bot.config.quorums import stricter
 from bot.errors import ClientError
@@ -14,16 +16,18 @@ from bot.overrides import state
 from bot.policy import AgentState, Evaluation, Verdict, decide
 from bot.policy.evaluation import past_budget
 from bot.requests import outbox
-from bot.requests.draft import policy_version, routed
+from bot.requests.draft import policy_version, routed, rule_facts
 from bot.requests.kinds import kind_of
 from bot.requests.redaction import original_text
 from bot.requests.resolve import cancel_if_pending, expire_if_late, resolve
 from bot.requests.submission import call_of
 from bot.requests.timers import next_time
 from bot.risk.model import Reason
-from storage import messages, requests
+from storage import audit, messages, requests
 from storage.engine.transaction import Transaction
 from storage.models import Request
+
+REJUDGED = "request.rejudged"
 
 
 def is_outdated(app: App, request: Request) -> bool:
@@ -77,6 +81,7 @@ def apply(tx: Transaction, app: App, request: Request, evaluation: Evaluation | 
         return
     if not kind_of(request).is_agents_work:
         return
+    _record_new_rule(tx, app, request, evaluation)
     verdict = _by_settings(app, request, evaluation)
     if verdict.action == "deny":
         resolve(tx, app, request, "denied", verdict.cause, note=verdict.why)
@@ -105,6 +110,14 @@ def apply(tx: Transaction, app: App, request: Request, evaluation: Evaluation | 
     if new.approvers != old.approvers:
         has_card = {message.channel for message in messages.of_request(tx, request.number)}
         outbox.post_cards(tx, app, request, [it for it in new.channels if it not in has_card])
+
+
+def _record_new_rule(tx: Transaction, app: App, request: Request, evaluation: Evaluation) -> None:
+    judgings = (it for it in audit.of_request(tx, request.number) if it.kind in ("request.asked", REJUDGED))
+    texts = [json.loads(it.data).get("rule_text") for it in judgings]
+    facts = rule_facts(app, evaluation.rule)
+    if texts[-1:] != [facts["rule_text"]]:
+        audit.record(tx, REJUDGED, SERVER, request.number, **facts, revision=app.config.revision)
 
 
 def objection_to_spending(tx: Transaction, app: App, request: Request) -> str | None:

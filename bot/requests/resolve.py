@@ -9,6 +9,7 @@ from bot.requests import limits, outbox
 from bot.requests.kinds import kind_of
 from storage import audit, instances, messages, requests, stats
 from storage.engine.transaction import Transaction
+from storage.maintenance.verify_requests import votes_as_logged
 from storage.models import AnyStatus, Request
 
 
@@ -35,7 +36,15 @@ def resolve(
     vote = request.deciding_vote
     actor = person or (request.agent if status == "cancelled" else SERVER)
     audit.record(
-        tx, f"request.{status}", actor, request.number, cause=cause, choice=vote and vote.choice, note=note
+        tx,
+        f"request.{status}",
+        actor,
+        request.number,
+        cause=cause,
+        choice=vote and vote.choice,
+        note=note,
+        votes=votes_as_logged(request.votes) or None,
+        revision=app.config.revision,
     )
     tx.signal("request", request.id)
     outbox.refresh_cards(tx, request, tapped)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from aiohttp import web
 
 from bot.access import roles
+from bot.audit import receipts
 from bot.i18n import N_
 from bot.presentation import layout
 from bot.presentation.codes import in_words
@@ -31,6 +32,7 @@ WORDING = {
     "request.refused": (N_("Denied automatically"), "bad"),
     "request.reminded": (N_("A reminder was sent"), ""),
     "request.escalated": (N_("Escalated"), "waiting"),
+    "request.rejudged": (N_("Its rule changed while it waited"), ""),
     "request.comment": (N_("{who} commented"), ""),
     "request.approved": (N_("Approved"), "good"),
     "request.denied": (N_("Denied"), "bad"),
@@ -97,6 +99,14 @@ async def timeline(visit: Visit) -> web.Response:
         }
 
     return await page(visit, "timeline.html", load)
+
+
+@routes.get(f"/requests/{NUMBER}/receipt")
+@signed_in
+async def receipt(visit: Visit) -> web.Response:
+    app, number = visit.app, int(visit.http.match_info["number"])
+    signed = await app.db.read(lambda tx: receipts.export(tx, app, visit.actor, number))
+    return web.Response(text=signed, headers={"Content-Disposition": f'attachment; filename="{number}.jws"'})
 
 
 @routes.post(f"/requests/{NUMBER}/resend")

@@ -41,6 +41,19 @@ def verify(tx: Transaction, witnessed: Collection[Head] = ()) -> Proof:
     )
 
 
+def verify_request(tx: Transaction, number: int) -> str | None:
+    """Checks one request's row, and that each of its events fits between its neighbours."""
+    for row in tx.execute(select(events).where(events.c.request == number)).all():
+        event = Event(*row)
+        fits = _hash_as(event, event.seq, read_log.hash_before(tx, event.seq)) == event.hash
+        if fits and audit.head(tx) != (event.seq, event.hash):
+            following = _at(tx, event.seq + 1)
+            fits = following is not None and _hash_as(following, following.seq, event.hash) == following.hash
+        if not fits:
+            return f"Event {event.seq} does not fit into the chain."
+    return verify_requests.check_one(tx, number)
+
+
 def _follow(tx: Transaction) -> tuple[Head, Event | None]:
     """The last event that holds, and the one after it."""
     seq, previous = 0, ""

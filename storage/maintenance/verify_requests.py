@@ -38,7 +38,7 @@ _FIRST_WITHOUT_ROW = select(func.min(_e.request)).where(
 _terms = msgspec.json.Decoder(Terms).decode
 _votes = msgspec.json.Decoder(tuple[Vote, ...]).decode
 
-_LOGGED_FACTS = ("id", "server", "tool", "digest", "shown", "risk", "cause", "choice")
+_LOGGED_FACTS = ("id", "server", "tool", "digest", "shown", "risk", "cause", "choice", "votes")
 
 Facts = dict[str, Any]
 
@@ -51,6 +51,15 @@ def check(tx: Transaction) -> str | None:
                 return f"Request #{number} {problem}"
     missing = tx.execute(_FIRST_WITHOUT_ROW).scalar()
     return f"Request #{missing} is in the log, but its row was removed." if missing else None
+
+
+def check_one(tx: Transaction, number: int) -> str | None:
+    problem = _compare(list(tx.execute(_ROWS_WITH_EVENTS.where(_r.number == number))))
+    return problem and f"Request #{number} {problem}"
+
+
+def votes_as_logged(votes: Iterable[Vote]) -> list[list[Any]]:
+    return [[it.person, it.choice, it.at, it.counted_for] for it in votes]
 
 
 def rewritten(tx: Transaction) -> tuple[int, int]:
@@ -92,6 +101,7 @@ def _stored(row: Any) -> Facts:
         "risk": risk,
         "cause": cause,
         "choice": cast[-1].choice if cast else None,
+        "votes": votes_as_logged(cast),
         "approval": "unspent" if consumed_at is None else "spent",
     }
 
