@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from msgspec.structs import asdict
-from sqlalchemy import ColumnElement, Select, bindparam, func, insert, or_, select, update
+from sqlalchemy import ColumnElement, Select, bindparam, case, func, insert, or_, select, update
 
 from storage import requests as stored_requests
 from storage.engine.transaction import Transaction
@@ -173,8 +173,13 @@ def _due(tx: Transaction, lane: ChatQueue, full_channels: Collection[str]) -> Se
 
 
 def _leaves(tx: Transaction, seconds: float) -> ColumnElement[bool]:
-    """Whether a card has that long left, or else half of all its time. Its rank is its deadline."""
-    return (_m.rank >= tx.now + seconds) | (_m.rank + _m.created_at >= 2 * tx.now)
+    return _last_moment(seconds) >= tx.now
+
+
+def _last_moment(seconds: float) -> ColumnElement[float]:
+    """Until when a card has that long left, or else half of all its time. Its rank is its deadline."""
+    before_deadline, half_way = _m.rank - seconds, (_m.rank + _m.created_at) / 2
+    return case((before_deadline > half_way, before_deadline), else_=half_way)
 
 
 def next_later(tx: Transaction, lane: ChatQueue) -> float | None:
@@ -186,11 +191,11 @@ class Backlog(NamedTuple):
 
     cards: int
     first_request: int | None
-    first_deadline: float | None
+    post_by: float | None  # after this, one of them is too late to be posted
 
 
 def backlog(tx: Transaction, lane: ChatQueue) -> Backlog:
-    query = select(func.count(), func.min(_m.request), func.min(_m.rank))
+    query = select(func.count(), func.min(_m.request), func.min(_last_moment(LEAST_TIME_TO_ANSWER)))
     return Backlog(*tx.execute(query.where(*lane.queued(), _IS_NEW_CARD, _m.due_at <= tx.now)).one())
 
 

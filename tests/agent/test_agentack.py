@@ -26,19 +26,17 @@ async def check(user, trace):
 
 
 async def test_traces_of_real_runs_pass_and_one_that_ran_another_call_fails(
-    user, nodgate, telegram, tmp_path
+    user, nodgate, telegram, clock, tmp_path
 ):
-    await nodgate.spawn({"rules": [{"tool": "*", "ask": "always"}]})
+    await nodgate.start({"rules": [{"tool": "*", "ask": "always"}]})
     user.use(nodgate.url, nodgate.token())
     ana, telegram.enforce_rates, trace = telegram.users[0], False, tmp_path / "trace.jsonl"
 
-    def by_script(note, timeout):
-        return user.start("run", "--timeout", timeout, "--", "sh", "-c", f"echo {note} >> ran.log")
+    def by_script(note):
+        return user.start("run", "--timeout", "5m", "--", "sh", "-c", f"echo {note} >> ran.log")
 
-    def by_proxy(note, timeout):
-        proxy = user.start(
-            "mcp", "proxy", "--timeout", timeout, "--", "sh", "-c", "head -n 1 >> ran.log; true"
-        )
+    def by_proxy(note):
+        proxy = user.start("mcp", "proxy", "--timeout", "5m", "--", "sh", "-c", "head -n 1 >> ran.log; true")
         send(proxy, call(1, f'{{"text":"{note}"}}'))
         return proxy
 
@@ -47,12 +45,14 @@ async def test_traces_of_real_runs_pass_and_one_that_ran_another_call_fails(
             for ending in ("Approved", "Denied", "Expired", "Cancelled"):
                 note = f"note-{start.__name__}_{ending.lower()}"
                 recorder.propose(note, action(note))
-                process = start(note, "3s" if ending == "Expired" else "5m")
+                process = start(note)
                 card = await telegram.card(ana, note)
                 recorder.request_approval(note, note, action(card.text))
                 if ending == "Cancelled":
                     process.send_signal(signal.SIGINT)
-                elif ending != "Expired":
+                elif ending == "Expired":
+                    clock.advance(301)
+                else:
                     await telegram.tap(ana, card, "Approve" if ending == "Approved" else "Deny")
                 await eventually(lambda card=card: not card.buttons)
                 assert ending in card.text

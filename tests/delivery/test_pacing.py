@@ -119,7 +119,7 @@ async def test_after_an_outage_a_high_risk_card_comes_first_and_soon(nodgate, te
     urgent = await nodgate.ask("git push --force origin main")
     clock.skips = 62
     await eventually(
-        lambda: nodgate.read(lambda tx, _: messages.of_request(tx, urgent.number))[0].attempts > 33
+        lambda: nodgate.app.db.read_now(lambda tx: messages.of_request(tx, urgent.number))[0].attempts > 33
     )
 
     clock.skips = 0
@@ -181,3 +181,12 @@ async def test_when_more_come_than_a_chat_takes_cards_arrive_in_time_and_the_res
     await eventually(lambda: said_to_have_expired() == 150 - len(telegram.posts_in(group, "make ")))
     assert 0 < said_to_have_expired() < 100
     assert statistics.median(time_left.values()) > 40
+
+
+async def test_a_card_with_little_time_does_not_lose_its_turn_to_the_line_about_it(nodgate, telegram):
+    await nodgate.start()
+    await asyncio.gather(nodgate.ask("make one", timeout="10s"), nodgate.ask("make two", timeout="10s"))
+
+    await eventually(lambda: len(telegram.posts) == 2)
+
+    assert all("make" in post.text for post in telegram.posts)

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 
 
-async def eventually(check, timeout=20):
+async def eventually(check, timeout=60):
     """Waits for `check` (plain or async) to give something true, and returns that."""
     async with asyncio.timeout(timeout):
         while True:

@@ -42,9 +42,9 @@ def update(tx: Transaction, bot: Bot, lane: messages.ChatQueue, next_send: NextS
 def _open(
     tx: Transaction, name: str, lane: messages.ChatQueue, waiting: messages.Backlog, next_send: NextSend
 ) -> float | None:
-    if waiting.first_request is None or waiting.first_deadline is None:
+    if waiting.first_request is None or waiting.post_by is None:
         return None
-    too_late = waiting.first_deadline < (next_send.again_at or tx.now) + messages.LEAST_TIME_TO_ANSWER
+    too_late = waiting.post_by < (next_send.again_at or tx.now)
     if waiting.cards < WORTH_A_LINE and not (next_send.at_limit or too_late):
         return None
     cards = messages.of_request(tx, waiting.first_request)
