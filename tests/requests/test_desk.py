@@ -90,6 +90,7 @@ async def test_an_agent_that_polls_or_slept_with_the_server_has_not_gone(nodgate
     await monitor.check()
     for _ in range(6):
         await nodgate.get(asked)
+        await nodgate.app.db.write(lambda _: None, bulk=True)  # a poll is noted in the background
         await pass_time(clock, monitor, 8)
     assert await nodgate.status(asked) == "pending"
 
