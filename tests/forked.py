@@ -40,6 +40,10 @@ class Forked:
     def kill(self):
         self.send_signal(signal.SIGKILL)
 
+    def join(self):
+        self._process.join()
+        return self.returncode
+
     async def wait(self):
         while self.returncode is None:
             await asyncio.sleep(0.005)

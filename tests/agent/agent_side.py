@@ -6,8 +6,10 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from tests.fakes.chat import eventually
+from tests.forked import Forked
 
 NODGATE = str(Path(sys.executable).with_name("nodgate"))
 
@@ -35,8 +37,14 @@ class AgentSide:
     def start(self, *argv, **options):
         return self.spawn(NODGATE, *argv, **options)
 
-    def run(self, *argv, **options):
-        return finish(self.start(*argv, **options))
+    def run(self, *argv, env=None):
+        """A command with no input, forked to save its imports. The others here start the program itself."""
+        argv = [NODGATE, *map(str, argv)]
+        with open(os.devnull) as nothing, TemporaryFile("w+") as out, TemporaryFile("w+") as err:
+            code = Forked(argv, self.env | (env or {}), self.cwd, (nothing, out, err)).join()
+            out.seek(0)
+            err.seek(0)
+            return _completed(argv, code, out.read(), err.read())
 
     def hook(self, runtime, payload, *options, **more):
         """A started hook that has been given its input."""
@@ -54,8 +62,12 @@ class AgentSide:
 
 def finish(process):
     out, err = process.communicate(timeout=60)
+    return _completed(process.args, process.returncode, out, err)
+
+
+def _completed(argv, code, out, err):
     assert "Traceback" not in err, err
-    return subprocess.CompletedProcess(process.args, process.returncode, out, err)
+    return subprocess.CompletedProcess(argv, code, out, err)
 
 
 def answer(hook):
