@@ -12,6 +12,7 @@ from bot.config.load import load_home_config
 from bot.config.model import Config
 from bot.config.settings import Settings
 from bot.config.starter import starter_for_this_machine
+from bot.config.writers import wait_for_writers
 from bot.config_revisions import without_addresses
 from bot.group_membership import GroupMembership
 from bot.large_calls import LargeCalls
@@ -45,6 +46,8 @@ class App:
         make_home(settings)
         self.settings = settings
         self.clock = clock or Clock()
+        if config is None:
+            wait_for_writers(settings.config, settings.programs)
         self.config = config or load_home_config(settings)
         self.db = Database(settings.database_url, self.clock.now)
         self.membership = GroupMembership(self.clock)

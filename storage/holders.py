@@ -2,7 +2,6 @@
 
 from typing import Literal
 
-import msgspec
 from msgspec import Struct
 from sqlalchemy import select
 
@@ -17,15 +16,18 @@ class Holders(Struct):
     people: dict[str, dict[str, str]]  # each one's accounts
 
 
+_RECORDED = kv.Value("holders", Holders)
+
+
 def recorded(tx: Transaction) -> Holders:
-    if mark := kv.get(tx, "holders"):
-        return msgspec.json.decode(mark.text, type=Holders)
+    if holders := _RECORDED.get(tx):
+        return holders
     # Nothing is recorded at first, and then the history tells which agents there have been.
     return Holders(list(tx.execute(select(tables.requests.c.agent).distinct()).scalars()), {})
 
 
 def record(tx: Transaction, holders: Holders) -> None:
-    kv.put(tx, "holders", text=msgspec.json.encode(holders).decode())
+    _RECORDED.put(tx, holders)
 
 
 def record_leaving(tx: Transaction, kind: Kind, name: str) -> None:

@@ -90,6 +90,20 @@ class Text:
 
 
 @dataclass(frozen=True)
+class Number:
+    """A whole number under one key, such as a request's."""
+
+    key: str
+
+    def get(self, tx: Transaction) -> int | None:
+        mark = get(tx, self.key)
+        return int(mark.number) if mark else None
+
+    def put(self, tx: Transaction, value: int, until: float | None = None) -> None:
+        put(tx, self.key, value, until=until)
+
+
+@dataclass(frozen=True)
 class Value(Generic[T]):
     """A typed value under one key, as JSON."""
 

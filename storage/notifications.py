@@ -1,6 +1,5 @@
 """Notifications whose agent is listening for a reply. The messages themselves are in the outbox."""
 
-import msgspec
 from msgspec import Struct
 
 from storage import kv
@@ -25,14 +24,11 @@ class Notification(Struct):
 
 
 def get(tx: Transaction, notification_id: str) -> Notification | None:
-    mark = kv.get(tx, f"notification:{notification_id}")
-    return msgspec.json.decode(mark.text, type=Notification) if mark else None
+    return kv.Value(f"notification:{notification_id}", Notification).get(tx)
 
 
 def save(tx: Transaction, notification: Notification, until: float) -> None:
-    kv.put(
-        tx, f"notification:{notification.id}", text=msgspec.json.encode(notification).decode(), until=until
-    )
+    kv.Value(f"notification:{notification.id}", Notification).put(tx, notification, until)
 
 
 def expect_reply(tx: Transaction, writer: str, message_key: str, until: float) -> None:

@@ -98,7 +98,7 @@ def _admit(tx: Transaction, app: App, token: Token, draft: Draft) -> Receipt:
     )
     request = store(tx, app, draft, verdict, terms, agent.name)
     if draft.replay_key:
-        kv.put(tx, draft.replay_key, request.number, until=request.deadline_at + 7 * DAY)
+        kv.Number(draft.replay_key).put(tx, request.number, until=request.deadline_at + 7 * DAY)
     return Receipt(request, draft.redacted.original, new=True)
 
 
@@ -145,8 +145,8 @@ def store(tx: Transaction, app: App, draft: Draft, verdict: Verdict, terms: Term
 
 def _replay(tx: Transaction, app: App, token: Token, draft: Draft) -> Receipt | None:
     """The first answer, if this token's holder has used the Idempotency-Key before."""
-    first = kv.get(tx, draft.replay_key) if draft.replay_key else None
-    request = requests.get(tx, int(first.number)) if first else None
+    first = kv.Number(draft.replay_key).get(tx) if draft.replay_key else None
+    request = requests.get(tx, first) if first else None
     if request is None or not owns(token, request):
         return None
     text = original_text(tx, app, request)

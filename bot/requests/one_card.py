@@ -22,7 +22,7 @@ HAND_ON_TIME = 60  # seconds from spending an approval until the call reaches th
 def already_asked(tx: Transaction, app: App, token: Token, draft: Draft) -> Request | None:
     """The request that another hook has made for this very call."""
     key = _key(draft)
-    first = requests.get(tx, int(mark.number)) if key and (mark := kv.get(tx, key)) else None
+    first = requests.get(tx, number) if key and (number := kv.Number(key).get(tx)) else None
     if first is None or not owns(token, first):
         return None
     recheck.bring_up_to_date(tx, app, first)
@@ -32,7 +32,7 @@ def already_asked(tx: Transaction, app: App, token: Token, draft: Draft) -> Requ
 
 def remember(tx: Transaction, draft: Draft, request: Request) -> None:
     if key := _key(draft):
-        kv.put(tx, key, request.number, until=request.deadline_at + SPENDING_TIME)
+        kv.Number(key).put(tx, request.number, until=request.deadline_at + SPENDING_TIME)
 
 
 def hand_on(tx: Transaction, app: App, draft: Draft) -> Request | None:
@@ -44,15 +44,16 @@ def hand_on(tx: Transaction, app: App, draft: Draft) -> Request | None:
     earlier = requests.get(tx, earlier_id) if key else None
     if earlier is None or not hmac.compare_digest(earlier.consume_key or "", _hash(key)):
         return None
-    request, used = draft.request, f"handed on:{earlier.number}"
-    is_live = tx.now < (earlier.consumed_at or 0) + HAND_ON_TIME and not (earlier.outcome or kv.get(tx, used))
+    request = draft.request
+    is_live = tx.now < (earlier.consumed_at or 0) + HAND_ON_TIME and not earlier.outcome
     is_enough = request.terms.quorum == 1 and can_approve(app, request, earlier.decided_by or "")
     is_plain = earlier.kind == request.kind == "approval" and not request.terms.choices
     if not (earlier.cause == "person" and is_live and is_enough and is_plain):
         return None
-    if not _is_same_call(tx, app, earlier, draft):
+    if not (
+        _is_same_call(tx, app, earlier, draft) and kv.claim(tx, f"handed on:{earlier.number}", HAND_ON_TIME)
+    ):
         return None
-    kv.put(tx, used, until=tx.now + HAND_ON_TIME)
     audit.record(tx, "request.handed_on", request.agent, earlier.number)
     return earlier
 

@@ -1,12 +1,8 @@
 """Follows nodgate.yaml and programs.yaml. After a mistake, the last good version stays in force."""
 
 import asyncio
-import fcntl
 import logging
-import signal
-import sys
 import time
-from contextlib import suppress
 from pathlib import Path
 
 from bot.app import OPERATOR, App
@@ -14,6 +10,7 @@ from bot.chat import moves
 from bot.config.errors import ConfigError
 from bot.config.load import load_home_config, without_leavers
 from bot.config.model import Config
+from bot.config.writers import MAX_WRITING_TIME, has_writer
 from bot.policy.warnings import warnings_of
 from bot.requests import config_reload
 from bot.server import admins
@@ -23,7 +20,6 @@ from storage.engine.transaction import Signal
 log = logging.getLogger(__name__)
 
 SETTLING_TIME = 1.5  # half of a file may lack a `deny` rule, so only one that has stood still is read
-MAX_WRITING_TIME = 60  # a program that keeps the file open for longer has probably finished with it
 RETRY_INTERVAL = 1
 
 Stamp = tuple[int, int, int] | None
@@ -44,7 +40,7 @@ class ConfigFile:
             self._seen, self._changed_at, self._loaded = stamp, time.monotonic(), False
             await app.clock.wait(app.clock.now() + SETTLING_TIME)
         if self._loaded or (
-            time.monotonic() < self._changed_at + MAX_WRITING_TIME and any(map(_has_writer, self._paths))
+            time.monotonic() < self._changed_at + MAX_WRITING_TIME and any(map(has_writer, self._paths))
         ):
             return
         config, problem = await asyncio.to_thread(self._read)
@@ -104,15 +100,3 @@ def _stamp_of(path: Path) -> Stamp:
     except OSError:
         return None
     return stat.st_ctime_ns, stat.st_size, stat.st_ino  # ctime, so that a change of mode counts too
-
-
-def _has_writer(path: Path) -> bool:
-    """Linux refuses a read lease on a file that is open for writing. Other systems cannot tell."""
-    if sys.platform == "linux":
-        with suppress(OSError), path.open("rb") as file:
-            fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)  # the usual signal of a broken lease is fatal
-            try:
-                fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
-            except BlockingIOError:
-                return True
-    return False

@@ -110,3 +110,22 @@ async def test_files_that_cannot_be_opened_for_a_moment_are_tried_again(nodgate)
 
     await eventually(lambda: "Loaded the config" in nodgate.log.read_text())
     assert "opaque" not in str(await nodgate.details(await nodgate.ask("x an-opaque-value-from-the-vault")))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can tell that a file is open for writing")
+async def test_a_command_waits_for_a_file_that_is_half_written_and_ends_nobodys_token(nodgate):
+    await nodgate.start(agents={"other": {"approvers": ["ana"]}})
+    token, path = nodgate.token("other"), nodgate.home / "nodgate.yaml"
+    await nodgate.stop()
+    first, marker, rest = path.read_text().partition("  other:")
+
+    with path.open("w") as file:
+        file.write(first)
+        file.flush()
+        command = asyncio.create_task(nodgate.cli("grants"))
+        await asyncio.wait([command], timeout=2)
+        file.write(marker + rest)
+
+    assert (await command).code == 0
+    await nodgate.start()
+    assert (await nodgate.ask("ls", token=token)).status == 201
