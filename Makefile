@@ -44,6 +44,10 @@ bench: .venv/installed-dev
 	micromamba create --yes --quiet --prefix $(abspath $(@D)) --channel conda-forge python=3.14
 	touch $@
 
+.real/actionlint/installed:
+	micromamba create --yes --quiet --prefix $(abspath $(@D)) --channel conda-forge actionlint
+	touch $@
+
 .real/node/installed:
 	micromamba create --yes --quiet --prefix $(abspath $(@D)) --channel conda-forge nodejs=24
 	touch $@

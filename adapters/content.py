@@ -28,7 +28,7 @@ class Mention:
 
 @dataclass(frozen=True, slots=True)
 class Link:
-    """An address of our own. It gets no preview."""
+    """An address of our own, or one that the config allows. It gets no preview."""
 
     url: str
     text: str

@@ -68,6 +68,7 @@ class Terms(Struct, frozen=True, omit_defaults=True):
     desk: float | None = None  # if the terminal may answer it too, how long its cards are held back
     heartbeat: bool = False  # its agent promised to keep polling
     agent_gone: bool = False  # it was approved, but nobody was polling any more
+    titled: bool = False  # its summary is a rule's title
 
 
 class Request(Struct):

@@ -151,6 +151,7 @@ def _without_parts(terms: Terms, redacted: RedactedSubmission) -> Terms:
     return replace(
         terms,
         summary=if_shown(terms.summary) or summarise(call_of(redacted.body)),
+        titled=terms.titled and bool(if_shown(terms.summary)),
         reasons=tuple((phrase, if_shown(subject) or "") for phrase, subject in terms.reasons),
         place=if_shown(terms.place),
         task=if_shown(terms.task),

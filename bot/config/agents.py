@@ -9,8 +9,9 @@ from bot.config import values
 from bot.config.directory import WINDOWS, Directory, lay_over
 from bot.config.entry import Entry, Reader
 from bot.config.errors import quoted, suggestion
+from bot.config.links import read_links
 from bot.config.model import Agent, AgentLimits, Limits, Profile, Scan, Switch
-from bot.config.rules import everyone, fit_rule, read_rule
+from bot.config.rules import everyone, fit_rule, has_effect, read_rule
 
 
 def read_agents(top: Mapping[str, Entry], directory: Directory, warnings: list[str]) -> dict[str, Agent]:
@@ -36,6 +37,7 @@ def _readers(directory: Directory, ceiling: Mapping[str, Any]) -> dict[str, Read
         "profile": values.one_of(Profile),
         "ask_before": _switches,
         "workspace": _workspace,
+        "links": read_links,
         "owners": directory.read_people,
         "quorum": directory.read_quorums,
         "self_approval": values.flag,
@@ -75,7 +77,8 @@ def _agent(
     return replace(
         agent,
         timeout=min(agent.timeout, agent.max_wait),
-        rules=tuple(fit_rule(rule, agent, at, directory) for rule, at in rules),
+        rules=tuple(fit_rule(rule, agent, at, directory) for rule, at in rules if has_effect(rule)),
+        titles=tuple(rule for rule, _ in rules if not has_effect(rule)),
     )
 
 

@@ -14,7 +14,7 @@ from bot.config.model import Flow, RiskName
 def read_flow(name: str, entry: Entry, directory: Directory, agents: Collection[str]) -> Flow:
     found = entry.read(
         {
-            "title": Entry.prose,
+            "title": values.title,
             "description": Entry.prose,
             "fields": read_fields,
             "risk": values.one_of(RiskName),
@@ -36,15 +36,7 @@ def read_flow(name: str, entry: Entry, directory: Directory, agents: Collection[
 
 
 def _check_title(flow: Flow, entry: Entry) -> None:
-    try:
-        pieces = list(Formatter().parse(flow.title))
-    except ValueError:
-        raise entry.error(
-            "a brace in `title` has no partner. For the brace itself, write it twice."
-        ) from None
-    for _, name, form, conversion in pieces:
-        if form or conversion:
-            raise entry.error("braces in `title` hold only a field's name, as in {user}.")
+    for _, name, _, _ in Formatter().parse(flow.title):
         if name is not None and name not in flow.fields:
             raise entry.error(
                 f"{quoted(name)} is not in this flow's `fields`. {suggestion(name, flow.fields)}"

@@ -149,6 +149,7 @@ class Rule:
     deny: bool = False
     risk: RiskName | None = None
     message: str | None = None
+    title: str | None = None  # with arguments' names in braces
     lasts: float | None = None
     approvers: tuple[str, ...] = ()
     channels: tuple[str, ...] | None = None  # None: the agent's
@@ -196,6 +197,8 @@ class Agent:
     scan: Scan = Scan()
     limits: AgentLimits = field(default_factory=AgentLimits)
     rules: tuple[Rule, ...] = ()
+    titles: tuple[Rule, ...] = ()  # rules with only a title, kept apart so that they hide no other
+    links: tuple[str, ...] = ()
     programs: Mapping[str, Program] = field(default_factory=dict, repr=False)  # from programs.yaml
 
     def at(self, now: float) -> "Agent":
@@ -246,7 +249,7 @@ class Field:
 @dataclass(frozen=True, slots=True)
 class Flow:
     name: str
-    title: str  # for str.format_map, with fields' names alone in its braces
+    title: str  # with fields' names in braces
     approvers: tuple[str, ...]
     description: str | None = None
     fields: Mapping[str, Field] = field(default_factory=dict)

@@ -27,6 +27,7 @@ def read_rule(entry: Entry, directory: Directory) -> Rule:
             "deny": values.flag,
             "risk": values.one_of(RiskName),
             "message": Entry.prose,
+            "title": values.title,
             "for": values.duration,
             "approvers": directory.read_approvers,
             "channels": directory.read_channels,
@@ -110,9 +111,17 @@ def _condition(entry: Entry) -> Condition:
     return globs
 
 
+def has_effect(rule: Rule) -> bool:
+    """Apart from its title."""
+    return bool(rule.deny or rule.ask or rule.risk or rule.message or rule.lasts or _routes(rule))
+
+
+def _routes(rule: Rule) -> bool:
+    return bool(rule.approvers or rule.quorum or rule.escalate or rule.channels is not None)
+
+
 def _contradiction(rule: Rule) -> str | None:
-    routes = rule.approvers or rule.quorum or rule.escalate or rule.channels is not None
-    if rule.deny and (rule.ask or routes or rule.lasts):
+    if rule.deny and (rule.ask or _routes(rule) or rule.lasts):
         return "a rule with `deny` asks nobody. Remove `deny`, or the keys about asking."
     if rule.approvers and rule.ask in ("never", "once"):
         return f"a rule that names `approvers` always asks. Remove them, or `ask: {rule.ask}`."
@@ -126,6 +135,6 @@ def _contradiction(rule: Rule) -> str | None:
         or not (rule.ask == "never" or rule.risk in ("low", "medium") or rule.quorum)
     ):
         return "a `budget` limits what a rule lets through. Add `ask: never` or a lower `risk`, or remove it."
-    if not (rule.deny or rule.ask or rule.risk or rule.message or rule.lasts or routes):
+    if not has_effect(rule) and (rule.during or not rule.title):
         return "this rule does nothing. Add `ask`, `deny: true`, `risk` or `approvers`, or remove it."
     return None

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from datetime import datetime, time
 from decimal import Decimal
 from ipaddress import IPv4Network, IPv6Network, ip_network
+from string import Formatter
 from typing import Any, get_args
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
@@ -148,6 +149,19 @@ def network(entry: Entry) -> IPv4Network | IPv6Network:
         return ip_network(entry.text(), strict=False)
     except ValueError:
         raise entry.expected("IP addresses or networks, such as 127.0.0.1 or 10.0.0.0/8") from None
+
+
+def title(entry: Entry) -> str:
+    """Words with names in braces, for which a call's values are put in."""
+    try:
+        pieces = list(Formatter().parse(entry.prose()))
+    except ValueError:
+        raise entry.error(
+            "a brace in `title` has no partner. For the brace itself, write it twice."
+        ) from None
+    if any(name == "" or form or conversion for _, name, form, conversion in pieces):
+        raise entry.error("braces in `title` hold only a field's name, as in {user}.")
+    return entry.prose()
 
 
 def words(entry: Entry) -> list[tuple[Entry, str]]:

@@ -43,7 +43,7 @@ class Subject:
         return not rule.when or _all_named(self.call.arguments, accounted)
 
     def _possibly(self, key: str, condition: Condition) -> bool:
-        found = list(_look_up(self.call.arguments, key))
+        found = list(look_up(self.call.arguments, key))
         if key == self.command and not isinstance(condition, Bounds):
             return commands.may_match(condition, found[0], self.parts)
         found += [value for name, value in self.call.arguments.items() if name != key and fold(name) == key]
@@ -54,7 +54,7 @@ class Subject:
         )
 
     def _surely(self, key: str, condition: Condition, lowering: bool) -> bool:
-        found = list(_look_up(self.call.arguments, key))
+        found = list(look_up(self.call.arguments, key))
         if key == self.command and not isinstance(condition, Bounds):
             return commands.matches_all(condition, found[0], self.parts, self.workdir, lowering=lowering)
         leaves = list(islice(_leaves(found), _MAX_VALUES + 1))
@@ -72,15 +72,15 @@ class Subject:
 def only_value(call: Call, key: str) -> Any:
     """The one value under a key, or None. Another spelling of the key counts too: a tool may read it."""
     others = (value for name, value in call.arguments.items() if name != key and fold(name) == fold(key))
-    found = [*islice(_look_up(call.arguments, key), 2), *others]
+    found = [*islice(look_up(call.arguments, key), 2), *others]
     return found[0] if len(found) == 1 else None
 
 
-def _look_up(value: Any, key: str) -> Iterator[Any]:
+def look_up(value: Any, key: str) -> Iterator[Any]:
     """The values under a key such as `to` or `payment.amount`, with None for each that is missing."""
     if isinstance(value, list):
         for item in value or [None]:
-            yield from _look_up(item, key)
+            yield from look_up(item, key)
         return
     head, _, rest = key.partition(".")
     nested = isinstance(value, Mapping) and rest and head in value
@@ -89,7 +89,7 @@ def _look_up(value: Any, key: str) -> Iterator[Any]:
     elif not nested:
         yield None
     if nested:
-        yield from _look_up(value[head], rest)
+        yield from look_up(value[head], rest)
 
 
 def _leaves(value: Any) -> Iterator[Any]:

@@ -6,7 +6,7 @@ from bot.config.model import DAY, Agent, Flow, Quorum, Rule
 from bot.i18n import N_
 from bot.policy.budgets import Charge, charges_of
 from bot.policy.grants import Needs, needed_scopes, needs_of, scope_of, wide_scope
-from bot.policy.matching import covers_whole, find_rule, may_pass_ceiling, mixes_approvers
+from bot.policy.matching import covers_whole, find_rule, find_title, may_pass_ceiling, mixes_approvers
 from bot.policy.profiles import held_for, switched_on
 from bot.risk.assessment import assess, claimed_risk
 from bot.risk.model import Assessment, Call, Part, Reason, Risk, Scope
@@ -25,6 +25,7 @@ class Evaluation:
     channels: tuple[str, ...]
     quorum: Quorum = 1
     message: str | None = None
+    title: str | None = None
     scopes: tuple[Scope, ...] = ()  # the grant that its card offers; empty when there is none
     wide: Scope | None = None  # the grant across tools that its card offers
     needs: Needs = ()  # what grants must cover; empty when none can
@@ -90,6 +91,7 @@ def _under_rules(call: Call, agent: Agent, assessment: Assessment) -> Evaluation
         channels=agent.channels if rule.channels is None else rule.channels,
         quorum=quorum,
         message=rule.message,
+        title=find_title(rule, call, assessment, agent),
         scopes=scopes,
         wide=wide_scope(needs),
         needs=needs,

@@ -47,6 +47,15 @@ def find_rule(call: Call, assessment: Assessment, agent: Agent) -> Rule | None:
     return max(found, key=lambda rule: _strictness(rule, assessment.risk), default=None)
 
 
+def find_title(rule: Rule, call: Call, assessment: Assessment, agent: Agent) -> str | None:
+    """A title stands for the call in lists, so one that is about only a part of it is not used."""
+    for it in (rule, *agent.titles):
+        named = it.title and may_name(it.server, it.tool, call.server, call.tool)
+        if named and covers_whole(it, call, assessment, agent):
+            return it.title
+    return None
+
+
 def covers_whole(rule: Rule, call: Call, assessment: Assessment, agent: Agent) -> bool:
     return Subject(call, assessment, agent.workspace).matches_all(rule)
 

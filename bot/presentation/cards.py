@@ -6,6 +6,7 @@ from typing import Literal
 from adapters import PLATFORMS
 from adapters.content import Block, Button, Card, File, Line, Link, Mention, Moment, Quoted, Span, Words, line
 from bot.app import App
+from bot.config import links
 from bot.i18n import N_
 from bot.presentation import layout, questions
 from bot.presentation.actions import Action, actions, lists_choices, undo_actions
@@ -139,6 +140,8 @@ def whole_call(
     agent = app.config.agents.get(request.agent)
     workspace, programs = (agent.workspace, agent.programs) if agent else (None, None)
     blocks = layout.Layout(_, workspace, verbatim, programs).of(call)
+    if request.terms.titled:
+        blocks.insert(0, line(quoted(request.terms.summary)))
     if request.flow:
         flow = app.config.flows.get(request.flow)
         lead = line(Words(_("Flow"), "bold"), " ", quoted(request.terms.summary or request.flow))
@@ -175,6 +178,12 @@ def explanation(
         yield line("📌 ", quoted(terms.message, 400))
     for said in dict.fromkeys(filter(None, (reasoning, layout.description_of(call)))):
         yield line(_("Agent says:"), " ", quoted(said, 500))
+    if isinstance(link := call.context.get("link"), str) and link:
+        agent = app.config.agents.get(request.agent)
+        if agent and links.is_allowed(link, agent.links):
+            yield line("🔗 ", Link(link, _("Open the page")), " ", quoted(link, 120))
+        else:
+            yield line("🔗 ", quoted(link, 120))
     if effect := kinds.kind_of(request).effect(app.config, request):
         yield line(_(effect))
     if with_offers:

@@ -79,9 +79,10 @@ def in_quotes(text: Quoted) -> list[Span]:
 
 
 def call_in_brief(request: Request) -> str:
-    """The tool and the summary. A command, a question or a flow's title needs no tool before it."""
+    """The tool and the summary. A command, a question or a title needs no tool before it."""
     summary, known = request.terms.summary, built_in(Call(request.tool, {}, request.server))
-    if summary and (request.flow or tool_of(request) == "ask" or (known and known.job == "run")):
+    is_title = request.flow or request.terms.titled
+    if summary and (is_title or tool_of(request) == "ask" or (known and known.job == "run")):
         return summary
     return " · ".join(filter(None, [shorten(tool_of(request), 40), summary]))
 

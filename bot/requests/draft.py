@@ -21,7 +21,7 @@ from bot.requests.kinds.approval import Approval
 from bot.requests.money import money_in
 from bot.requests.redaction import RedactedSubmission
 from bot.requests.submission import Context, Submission, call_of, choices_of, shaped
-from bot.requests.summary import place_of, shorten, summarise, task_of
+from bot.requests.summary import filled, place_of, shorten, summarise, task_of
 from bot.risk.tools import is_plan
 from storage import call_text
 from storage.models import Choice, Request, Terms, Token
@@ -147,6 +147,9 @@ def judged(draft: Draft, evaluation: Evaluation) -> Draft:
         grants_on_approve=evaluation.grants_on_approve and bool(scopes),
         past_budget=evaluation.person_needed_for == "budget",
     )
+    if evaluation.title:
+        summary = filled(evaluation.title, draft.redacted.body["arguments"], missing="?")
+        terms = replace(terms, summary=summary, titled=True)
     request = replace(draft.request, risk=assessment.risk.label, terms=terms)
     return dataclasses.replace(draft, evaluation=evaluation, request=request)
 

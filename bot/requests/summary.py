@@ -2,13 +2,14 @@
 
 import re
 import shlex
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
+from string import Formatter
 from typing import Any
 
 from bot import exact_json
 from bot.config.model import Flow
+from bot.policy.conditions import look_up
 from bot.risk.model import Call
 from bot.risk.tools import cosmetic_arguments, kind_of, path_arguments, subject_argument
 from bot.risk.tools.patches import patched_files
@@ -21,8 +22,7 @@ MAX_ARGUMENTS = 12
 def summarise(call: Call, flow: Flow | None = None) -> str:
     arguments, kind, subject = call.arguments, kind_of(call), subject_argument(call)
     if flow:
-        texts = {k: ", ".join(map(as_text, v if isinstance(v, list) else [v])) for k, v in arguments.items()}
-        return shorten(flow.title.format_map(defaultdict(str, texts)))
+        return filled(flow.title, arguments)
     if question := question_of(call):
         return shorten(question)
     if subject is None or kind in ("search", "other"):
@@ -35,6 +35,24 @@ def summarise(call: Call, flow: Flow | None = None) -> str:
     if kind in ("read", "write", "edit", "delete"):
         return _files(call, [text])
     return shorten(text.lstrip("# \n").partition("\n")[0] if kind == "plan" else text)
+
+
+def filled(title: str, arguments: Mapping[str, Any], missing: str = "") -> str:
+    """A flow's or a rule's title. Long values are cut, so that they cannot push the others out."""
+    pieces = [
+        (words, _listed(look_up(arguments, name)) or missing if name else "")
+        for words, name, _, _ in Formatter().parse(title)
+    ]
+    for longest in range(MAX_LENGTH, 0, -10):
+        text = "".join(words + shorten(value, longest) for words, value in pieces)
+        if len(text) <= MAX_LENGTH:
+            break
+    return shorten(text)
+
+
+def _listed(found: Iterable[Any]) -> str:
+    values = (it for value in found for it in (value if isinstance(value, list) else [value]))
+    return ", ".join(as_text(it) for it in islice(values, MAX_LENGTH) if it is not None)
 
 
 def question_of(call: Call) -> str | None:

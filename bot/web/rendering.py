@@ -57,6 +57,7 @@ def _environment(language: str) -> "Environment":
     }
     environment.tests |= {
         "code": lambda block: isinstance(block, content.Code),
+        "link": lambda span: isinstance(span, content.Link),
         "words": lambda span: isinstance(span, content.Words),
     }
     return environment

@@ -70,6 +70,8 @@ async def test_a_real_answer_of_every_route_fits_its_schema(nodgate, telegram, r
     await call("POST", f"{one}/outcome", asked, {"status": "failed", "note": "Bounced"})
     await call("GET", one, asked)
     await call("GET", f"{one}/details", asked, query="?include=events,messages")
+    await call("GET", f"{one}/receipt", asked)
+    await call("GET", "/v1/receipt-key")
     await call("DELETE", one, asked, status=409)
     await call("POST", f"{one}/desk", (await nodgate.ask())["id"], {"answer": "refused"})
     await call("DELETE", one, (await nodgate.ask())["id"])
