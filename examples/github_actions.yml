@@ -37,7 +37,7 @@ jobs:
           NODGATE_TOKEN: ${{ secrets.NODGATE_TOKEN }}
           REQUEST: ${{ needs.ask.outputs.request }}
         run: |
-          nodgate ask --request "$REQUEST" --json "$QUESTION" > approval.json
+          nodgate ask --request "$REQUEST" --risk high --json "$QUESTION" > approval.json
           jq -r '"Approved by " + (.approvers | join(", "))' approval.json >> "$GITHUB_STEP_SUMMARY"
           curl -fsS --retry 5 -H "Authorization: Bearer $NODGATE_TOKEN" -o receipt.jws \
             "$NODGATE_URL/v1/requests/$REQUEST/receipt"

@@ -25,7 +25,7 @@ deploy:
   stage: deploy
   timeout: 5h
   script:
-    - nodgate ask --request "$REQUEST" --json "$QUESTION" > approval.json
+    - nodgate ask --request "$REQUEST" --risk high --json "$QUESTION" > approval.json
     - |
       curl -fsS --retry 5 -H "Authorization: Bearer $NODGATE_TOKEN" -o receipt.jws \
         "$NODGATE_URL/v1/requests/$REQUEST/receipt"

@@ -159,6 +159,8 @@ def _rejoin(client: Client, asked: ApprovalRequest, request_id: str) -> None:
     stored, wanted = reply.body, asked.submission
     if any(stored.get(key) != wanted.get(key) for key in ("tool", "arguments", "question")):
         raise SettingsError(f"Request {request_id} is about something else. Repeat what --no-wait was given.")
+    if (risk := dig(wanted, "context", "risk")) and risk != dig(stored, "context", "risk"):
+        raise SettingsError(f"Request {request_id} was not submitted with --risk {risk}. Submit it again.")
     folder = dig(stored, "context", "cwd")
     if wanted.get("tool") == "exec" and folder != _cwd():
         raise SettingsError(f"Request {request_id} is for running that in {folder}. Change to that folder.")

@@ -190,6 +190,8 @@ async def test_a_later_job_runs_what_an_earlier_one_submitted_once_and_nothing_e
         return ended(agent.start("run", "--request", request_id, "--", *command))
 
     assert "about something else" in (await later("touch", made)).stderr
+    riskier = await ended(agent.start("run", "--request", request_id, "--risk", "high", "--", "mkdir", made))
+    assert (riskier.returncode, "not submitted with --risk high" in riskier.stderr) == (78, True)
     folder, agent.cwd = agent.cwd, tmp_path.parent
     assert "Change to that folder" in (await later("mkdir", made)).stderr
     agent.cwd = folder

@@ -5,6 +5,7 @@ import textwrap
 import pytest
 from jwcrypto import jwk, jws
 
+from bot.audit import retention
 from tests.chat.commands.conftest import talk  # noqa: F401
 from tests.fakes.chat import eventually
 
@@ -156,6 +157,15 @@ async def test_a_value_that_enters_the_vault_later_is_masked_in_the_call_and_the
     await eventually(masked_again)
     later = await nodgate.ask(tool="open", arguments={"door": "sesame-street-9"})
     assert "sesame" not in str([receipt(asked), receipt(later)])
+
+
+async def test_an_erased_call_leaves_its_digest_and_votes(nodgate, refund, receipt, clock):
+    before = receipt(refund)
+    await nodgate.reconfigure({"rules": [REFUNDS]}, history="20d")
+    clock.advance(30 * 86400)
+    await retention.sweep(nodgate.app)
+    after = receipt(refund)
+    assert after == before | {"call": None, "summary": "", "issued_at": after["issued_at"]}
 
 
 async def test_the_key_outlives_a_rotation_a_backup_and_a_move(nodgate, refund, run, postgres, tmp_path):

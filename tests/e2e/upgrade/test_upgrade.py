@@ -10,6 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from bot.audit import jws
 from tests.agent.payloads import claude
 from tests.fakes.chat import eventually
 
@@ -142,6 +143,10 @@ async def test_a_home_and_a_backup_of_the_last_release_are_carried_on(nodgate, t
     assert (await nodgate.decide(old.sealed))["status"] == "approved"
     for approved in (old.granted, old.sealed):
         assert (await nodgate.call("POST", f"/v1/requests/{approved['id']}/consume")).status == 200
+    key = (await nodgate.call("GET", "/v1/receipt-key")).text.encode()
+    for asked, voters in ((old.granted, ["ana"]), (old.half_voted, ["ana", "ben"]), (old.long, [])):
+        receipt = (await nodgate.call("GET", f"/v1/requests/{asked['id']}/receipt")).text.encode()
+        assert [vote["person"] for vote in json.loads(jws.verify(receipt, key))["votes"]] == voters
     answer = await run_installed_hook(nodgate, old.hook_settings, "terraform plan")
     assert answer["permissionDecision"] == "deny"
     newest = (await nodgate.call("GET", "/v1/requests?limit=1"))["items"][0]
