@@ -61,6 +61,6 @@ def setup_steps() -> list[str]:
 
 def invitation(bot: Sender, code: str) -> Invitation:
     return Invitation(
-        f"In the Slack channel that should get the cards, type `/invite @{bot.name}` and then "
-        f"`{COMMAND} start {code}`. For cards in private, type only the second, in a direct message."
+        f"For cards in a channel, type `/invite @{bot.name}` there and then `{COMMAND} start {code}`. "
+        "Otherwise type only the second, in a direct message."
     )

@@ -97,6 +97,8 @@ def connect(
         if not no_wait and "default" in agents:  # the agent whose token `ask` finds by itself
             first = "" if running(app.db) else "run `nodgate serve` and, in another terminal, "
             click.echo(f'Next, {first}try:  nodgate ask "Publish the report?"')
+            if first:
+                click.echo("To keep the server running in the background instead:  nodgate service install")
 
 
 def _switch_on_digest(app: "App") -> None:
