@@ -1,9 +1,6 @@
-"""Every config, command and link in the docs works."""
+"""Every config in the docs loads, every command parses, and every link leads somewhere."""
 
 import re
-import shlex
-import textwrap
-from pathlib import Path
 
 import click
 import pytest
@@ -11,25 +8,9 @@ import pytest
 from bot.cli.root import nodgate
 from bot.config.load import parse_config
 from bot.config.programs import parse_programs
+from tests.e2e.docs.pages import PAGES, ROOT, blocks, commands_in
 
-ROOT = Path(__file__).parents[3]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("examples/**/*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
-
-
-def blocks(page, language):
-    return re.findall(rf"^ *```{language}\n(.*?)^ *```", page.read_text(), re.MULTILINE | re.DOTALL)
-
-
-def commands_in(text):
-    """The words after each `nodgate` that begins a command."""
-    for found in re.finditer(
-        r"(?:^|[|(;&]) *(?:\w+=\S+ +)*nodgate (.*)", text.replace("\\\n", " "), re.MULTILINE
-    ):
-        lexer = shlex.shlex(found[1], posix=True, punctuation_chars=True)
-        lexer.whitespace_split = True
-        words = list(lexer)
-        yield words[: next((n for n, word in enumerate(words) if word[:1] in tuple("|<>&;)")), None)]
 
 
 def check(words, command=nodgate, parent=None):
@@ -63,12 +44,12 @@ def every_command(command=nodgate):
 def test_every_config_loads(page):
     for text in blocks(page, "yaml"):
         parse = parse_programs if page.name == "programs.md" else parse_config
-        parse(textwrap.dedent(text), page.name)
+        parse(text, page.name)
 
 
 @each_page
 def test_every_command_parses(page):
-    for text in blocks(page, "sh"):
+    for text in blocks(page, "sh", "console"):
         for words in commands_in(text):
             check(words)
 
