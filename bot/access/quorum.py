@@ -16,7 +16,9 @@ from storage.models import Request, Vote
 def count(app: App, request: Request, choice: str | None = None) -> Filled:
     """Only votes whose voters still have a say count, and no two that may be one human's."""
     config = app.config
-    says = {vote.person: _says(app, request, vote) for vote in request.votes if choice in (None, vote.choice)}
+    says = {
+        vote.person: says_of(app, request, vote) for vote in request.votes if choice in (None, vote.choice)
+    }
     # Listed people all differ. So do those whose accounts on one messenger are known.
     platforms = sorted({it.partition(":")[0] for it in says if it not in config.people})
     apart = [{human: own for human, own in says.items() if human in config.people}]
@@ -82,7 +84,7 @@ def _in_place_of(app: App, request: Request, name: str, voted: Collection[str | 
     ]
 
 
-def _says(app: App, request: Request, vote: Vote) -> list[str]:
+def says_of(app: App, request: Request, vote: Vote) -> list[str]:
     """A vote that was cast for someone who was away still counts once they are back."""
     people = app.config.people
     if is_self_approval(app.config, request, vote.person):

@@ -24,6 +24,7 @@ WORDS = {
     "question": N_("a question"),
     **dict.fromkeys(("asked", "choices"), N_("the agent's own request")),
     "prompt": N_("the runtime's own settings"),
+    "budget": N_("a rule's budget"),
     "turn_limit": N_("a limit"),
     **dict.fromkeys(("denied_before", "turn_ended"), N_("an earlier denial")),
     # Answers, where they were given, and why one was refused.

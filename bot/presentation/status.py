@@ -4,7 +4,7 @@ from collections import Counter
 
 from adapters.content import Line, Span, Words, line
 from bot.access.permissions import approvers_of
-from bot.access.quorum import count, disagree, waiting_for
+from bot.access.quorum import count, disagree, says_of, waiting_for
 from bot.app import App
 from bot.config.quorums import ANYONE, size
 from bot.presentation import questions
@@ -127,17 +127,17 @@ def execution_status(_: Gettext, request: Request) -> str | None:
 
 def _progress(_: Gettext, app: App, request: Request) -> str:
     as_whom, missing = count(app, request)
-    who, n = (
-        _voters(_, app, request, [it.person for it in request.votes if it.person in as_whom]),
-        max(len(missing), 1),
-    )
-    if set(missing) - {ANYONE}:
+    by_group = set(missing) - {ANYONE}
+    # A second approval from one group fills no place, but its giver must see that the tap arrived.
+    voters = [it for it in request.votes if it.person in as_whom or (by_group and says_of(app, request, it))]
+    who, n = _voters(_, app, request, [it.person for it in voters]), max(len(missing), 1)
+    if by_group:
         places = (
             _("{n} from {group}").format(n=n, group=group) if group else _("{n} more").format(n=n)
             for group, n in Counter(missing).items()
         )
         needs = _("Needs {places}").format(places=shorten(_(", ").join(places), MAX_NAMES_LENGTH))
-        return _("Approved so far: {who}. {needs}").format(who=who, needs=needs) if as_whom else needs
+        return _("Approved so far: {who}. {needs}").format(who=who, needs=needs) if voters else needs
     if as_whom:
         return _("Approved so far: {who}. {n} more needed").format(who=who, n=n)
     return _("Needs {n} approvals").format(n=n) if n > 1 else _("Waiting")

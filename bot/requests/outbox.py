@@ -73,7 +73,8 @@ def post_to_deputies(tx: Transaction, app: App, request: Request) -> None:
         usable = [it for it in accounts if app.vault.get(PLATFORMS[it[0]].identity.name, request.agent)]
         if usable and chats and chats.isdisjoint(accounts):  # a request for the inbox alone stays there
             platform, account = max(usable, key=lambda it: it[0] in dict(chats))
-            post(tx, Address(platform, request.agent, account), "card", _priority(request), request)
+            to = Address(platform, request.agent, account)
+            post(tx, to, "card", _priority(request), request, deputy=deputy)
 
 
 def _priority(request: Request) -> Priority:

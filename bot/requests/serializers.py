@@ -155,7 +155,8 @@ def comments(tx: Transaction, request: Request) -> list[Comment]:
 
 
 def _card_delivery(app: App, card: Message) -> DeliveryState:
-    to, error = card.channel or "reply", card.error if card.sent_at else card.error or app.vault.problem
+    to = card.channel or card.data.get("deputy", "reply")
+    error = card.error if card.sent_at else card.error or app.vault.problem
     if card.sent_at:
         return DeliveryState(to, card.platform, "sent", error)
     return DeliveryState(

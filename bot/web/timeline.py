@@ -140,9 +140,14 @@ def _step(visit: Visit, event: Event) -> Step:
     facts |= {name: in_words(_, facts[name]) for name in CODED if name in facts}
     # An ending repeats the note of the vote before it.
     remarks = [data[name] for name in REMARKS if data.get(name) and data.get("cause") != "person"]
+    who = display_name(visit.app.config, event.actor)
+    if event.kind == "vote.cast" and data.get("for"):
+        who = _("{deputy} for {person}").format(
+            deputy=who, person=display_name(visit.app.config, data["for"])
+        )
     return Step(
         event.at,
-        _(words).format(who=display_name(visit.app.config, event.actor), agent=event.actor),
+        _(words).format(who=who, agent=event.actor),
         tone,
         {_(FACTS[name]): fact for name, fact in facts.items()},
         remarks if event.kind in SAID_BY_OTHERS else [retranslated(_, it) for it in remarks],

@@ -5,6 +5,7 @@ import pytest
 from tests.chat.commands.conftest import talk  # noqa: F401
 from tests.fakes.chat import eventually
 from tests.harness import PEOPLE
+from tests.web.conftest import link, visitor  # noqa: F401
 
 REFUND = {"tool": "refund", "arguments": {"amount": 900}}
 
@@ -26,7 +27,12 @@ def start(nodgate, telegram, talk):  # noqa: F811
     return start
 
 
-async def test_a_deputy_gets_the_card_and_decides_in_the_absent_persons_name(nodgate, telegram, start):
+async def test_a_deputy_gets_the_card_and_decides_in_the_absent_persons_name(
+    nodgate,
+    telegram,
+    start,
+    visitor,  # noqa: F811
+):
     await start({"rules": [{"tool": "refund", "approvers": ["ana"]}]}, ana=["cy"])
     asked = await nodgate.ask(**REFUND)
     card = await telegram.card(telegram.users[2], "900")
@@ -38,6 +44,8 @@ async def test_a_deputy_gets_the_card_and_decides_in_the_absent_persons_name(nod
     details = await nodgate.details(asked, "events")
     assert [(it["person"], it["for"]) for it in details["votes"]] == [("cy", "ana")]
     assert [it["data"]["for"] for it in details["events"] if it["type"] == "vote.cast"] == ["ana"]
+    assert "cy" in [it["to"] for it in details["delivery"]]
+    assert "Cy for Ana answered" in await (await visitor()).read("/requests/1")
 
 
 async def test_what_was_already_waiting_follows_and_a_restart_changes_nothing(nodgate, telegram, start, talk):  # noqa: F811
@@ -135,6 +143,7 @@ async def test_nobody_approves_their_own_request_through_a_deputy_or_as_one(nodg
 async def test_away_needs_deputies_and_a_time(start, talk):  # noqa: F811
     await start({}, ana=["cy"])
     assert "no deputies" in await talk("ben").said("/away 5d")
+    assert "can decide for" in await talk("ana").said("/away 2周")
     assert "for how long" in await talk("ana").said("/away soon")
     assert "/away" in await talk("ana").said("/help")
     assert "/away" not in await talk("ben").said("/help")

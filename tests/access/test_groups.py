@@ -23,7 +23,7 @@ async def test_two_of_one_group_are_not_enough_and_the_card_says_who_is_missing(
     for who in ("ana", "ben"):
         assert (await nodgate.decide(asked, who=who))["status"] == "pending"
 
-    await eventually(lambda: "Approved so far: Ana. Needs 1 from security" in card.text)
+    await eventually(lambda: "Approved so far: Ana, Ben. Needs 1 from security" in card.text)
     assert (await nodgate.details(asked))["waiting_for"] == ["cy", "dee"]
     assert (await nodgate.decide(asked, who="dee"))["status"] == "approved"
 

@@ -3,9 +3,8 @@
 from datetime import datetime
 
 from bot.chat.commands.audience import Audience
-from bot.chat.commands.parser import typed
+from bot.chat.commands.parser import length_of, typed
 from bot.config.model import DAY
-from bot.durations import seconds_in
 from bot.presentation.text import display_name
 from bot.requests import absences
 from storage.engine.transaction import Transaction
@@ -15,7 +14,7 @@ MAX_LENGTH = 366 * DAY
 
 def away(tx: Transaction, audience: Audience, words: str) -> str:
     _, config, platform = audience.language, audience.app.config, audience.to.platform
-    person, seconds = config.people.get(audience.person), seconds_in(words.removeprefix("for ").strip())
+    person, seconds = config.people.get(audience.person), length_of(words.removeprefix("for ").strip())
     if person is None or not person.deputies:
         return _("Nothing changed, as you have no deputies. Ask for them to be added to the config.")
     if not seconds or seconds > MAX_LENGTH:

@@ -10,9 +10,8 @@ from bot.app import App
 from bot.chat.commands.audience import Audience
 from bot.chat.commands.lists import summary_line
 from bot.chat.commands.pagination import excerpt, fitted, in_rows, titled
-from bot.chat.commands.parser import number_in, typed
+from bot.chat.commands.parser import length_of, number_in, typed
 from bot.config.model import DAY
-from bot.durations import seconds_in
 from bot.overrides import changes, conversations
 from bot.presentation.language import Gettext
 from bot.presentation.post import Post, button
@@ -25,7 +24,6 @@ from storage.models import LOOSENING, Message, Mode, Priority, Request
 MODES: dict[str, Mode | None] = {**{mode: mode for mode in get_args(Mode)}, "clear": None}
 SYNONYMS = dict.fromkeys(["off", "none", "default", "reset", "清除", "关闭", "默认"], "clear")
 SYNONYMS |= {"自动": "auto", "手动": "manual", "计划": "plan", "执行": "execute"}
-CHINESE_UNITS = {"分钟": "m", "小时": "h", "天": "d"}
 MAX_LENGTH = 30 * DAY
 MAX_OFFERED = 10
 MAX_AGENTS = 4
@@ -46,9 +44,7 @@ def command(tx: Transaction, audience: Audience, text: str) -> str | None:
     named = next((word for word in words[:1] + words[-1:] if audience.agent_named(word)), None)
     agent = audience.agent_named(named) if named else None
     time = " ".join(word for word in words if word != named and word.lower() != "for")
-    for unit, letter in CHINESE_UNITS.items():
-        time = time.replace(unit, letter)
-    lasts = seconds_in(time) if time else None
+    lasts = length_of(time)
     if time and not (lasts and lasts <= MAX_LENGTH and mode != "clear"):
         return _(
             "Nothing changed. Give a mode (auto, execute, manual, plan or clear), then if you wish "

@@ -4,8 +4,10 @@ import re
 from collections.abc import Collection
 
 from adapters import PLATFORMS
+from bot.durations import seconds_in
 
 NUMBER = re.compile(r"[#＃]?(\d{1,15})[.,:!。，：！]?")
+CHINESE_UNITS = {"分钟": "m", "小时": "h", "天": "d", "周": "w"}
 
 
 def read(text: str, names: Collection[str]) -> tuple[str, str]:
@@ -29,3 +31,9 @@ def number_in(word: str) -> int | None:
 
 def typed(platform: str, words: str) -> str:
     return (PLATFORMS[platform].command_prefix + words).replace("/approve approve", "/approve")
+
+
+def length_of(time: str) -> float | None:
+    for unit, letter in CHINESE_UNITS.items():
+        time = time.replace(unit, letter)
+    return seconds_in(time)
