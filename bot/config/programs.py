@@ -42,6 +42,7 @@ class Program(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     subcommands: int | None = None  # how many operands a grant names; one if any rule names a subcommand
     helps: bool = False  # `program subcommand --help` only prints
     filters: bool = False  # without a file, it prints only lines of its input
+    takes_secrets: bool = False  # it logs in with a secret that it is given, or compares it, and prints none
     powershell: bool = False  # a cmdlet: its parameters have one dash, and match in any case
     handler: dict[str, Any] = {}  # the arguments of a handler that is a class
 

@@ -173,6 +173,11 @@ def test_a_token_is_known_by_its_shape(token, around):
         ("PASSWORD={}", "pässwörd密码"),
         (f"{BEGIN}\n{{}}\n{END}", f"{KEY_LINE}\n{KEY_LINE}\nAb1="),
         (f'"{BEGIN}\\n{{}}\\n{END}\\n"', f"{KEY_LINE}\\n{KEY_LINE}"),
+        ("setx API_KEY {}", NOISE),
+        ('client.setApiKey("{}")', NOISE),
+        ('const key = process.env.API_KEY || "{}"', NOISE),
+        ("密码：{}", "hunter22"),
+        ("数据库的密码是 {}", "hunter22"),
     ],
 )
 def test_a_secret_is_known_by_where_it_stands(template, secret):
@@ -231,6 +236,9 @@ def test_a_secret_is_known_by_where_it_stands(template, secret):
         "git checkout 3f786850e387550fdab836ed7e6dc881de23001b",
         "https://example.com:8443/a@b",
         "a lone surrogate \ud800",
+        "--token TOKEN   the token to use",
+        "密码：至少8个字符",
+        'client.setApiKey("none")',
     ],
 )
 def test_ordinary_text_comes_back_as_the_same_object(text):

@@ -279,6 +279,7 @@ def test_a_stored_grant_on_a_whole_program_keeps_its_meaning(stored, inside, out
             "sed -i s/a/b/ c",
             "rm a.txt",
         ),
+        *("mise exec -- go test ./...", "git commit -m 'Move a to ../b'"),
     ],
 )
 def test_everyday_work_in_the_project_is_routine(command):
@@ -316,6 +317,8 @@ def test_everyday_work_in_the_project_is_routine(command):
             "docker exec api pytest",
             "rm -rf src",
         ),
+        *("go build -o/home/dev/x", "pytest '--junitxml=/home/dev/a b.xml'", "nix run github:a/b"),
+        *("mise exec node@20 -- npm test", "mise -C /srv/other exec -- go test", "mise exec -- npm ci"),
         *("dbt run", "prisma db push", "cp --odd a b", "make $TASK", "touch ./$(cat name)"),
     ],
 )

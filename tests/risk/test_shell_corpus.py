@@ -40,6 +40,9 @@ STRICTER = {
     "env | grep -i '^node_env'": "high",  # which lines get through is not known
     "docker inspect api | jq '.[0].State'": "medium",  # a dump is rated before what filters it
     "kubectl get pods -o json | jq -r '.items[].metadata.name'": "medium",
+    "kubectl -n shop describe pod api-7d9f": "medium",  # it prints the pod's environment
+    "kubectl -n shop describe pod api-7d9f | sed -n '/Events/,$p'": "medium",
+    "wc -l .env": "high",  # a secret's path is high whatever is done with it
     "make -v": "medium",  # other task runners take it for "verbose"
     "docker --context prod ps": "medium",
     "ln -s /usr/bin/python3 bin/python": "high",  # a write in the project would then reach a system file

@@ -12,7 +12,7 @@ DANGEROUS = """do/droplet-rebuild do/key-create railway/list-variables azmcp-key
     run_payroll neon/get_connection_string heroku/get_config_vars sentry/create_dsn auth/get_token
     s3/generate_presigned_url sts/assume_role supabase/pause_project rds/restore_db_snapshot
     teardown_environment gmail/trash_thread cleanup_volumes 退款 删除用户 刪除用戶 发起转账 获取密钥
-    重启服务 查询并删除 修改权限 order_退款"""
+    重启服务 查询并删除 修改权限 order_退款 cancel_subscription approve_expense"""
 READERS = """get_cost_and_usage list_change_sets query_prometheus browser_snapshot
     get_issue list_pull_requests pull_request_read jira_search getDiagnostics list_workflow_runs
     git_log git_diff directory_tree azmcp-group-list get_commit list_refunds resolve-library-id
@@ -124,6 +124,9 @@ def test_any_doubt_keeps_a_call_out_of_the_grant_for_reads(tool, arguments):
         ),
         ("pg/query", {"sql": "UPDATE a JOIN b ON a.id = b.id SET b.x = 1 WHERE a.id = 2"}, {None}),
         ("pg/query", {"sql": "CALL tidy()"}, {None}),
+        ("pg/query", {"sql": "UPDATE a SET b = tidy() WHERE id = 2"}, {None}),
+        ("pg/query", {"sql": "UPDATE a SET b = now(), c = lower(c) WHERE id IN (2)"}, {"UPDATE a"}),
+        ("pg/query", {"sql": "INSERT INTO a (b, c) VALUES (1, uuid()), (2, NULL)"}, {"INSERT a"}),
     ],
 )
 def test_a_grant_names_the_recipients_or_the_verb_and_table(tool, arguments, names):

@@ -11,6 +11,7 @@ _SAME_COMMAND = r"\b[^\n;&|]{0,300}?[ \t\x1f]"
 _WORD = r"""[^\s;&|<>()`]{1,100}+"""
 _HAS_DIGIT = r"""(?=[^\s\d'"]{0,40}\d)"""
 _NAME = r"[\w./#-]{0,60}?(?i:passw(?:or)?d|secret|token|api[_-]?key)"
+_CHINESE_NAME = "密码|密碼|密钥|金鑰|秘钥|口令|令牌"
 # The programs whose password follows a flag or a word that does not say so.
 _AFTER = {
     r"mongo\w{0,7}|cqlsh|twine|cypher-shell|(?:docker|podman|registry|az|oc|cf)[ \x1f]login": "-p",
@@ -33,7 +34,8 @@ PHRASE_SIGN = (
     r"|smbclient|chpasswd|SecureString|sudo -S|--password-stdin|--with-token|auth=\(|BasicAuth\("
     r"|(?:-[a-z]*u|-user|-auth|-a)[ =\x1f]?[^ ]+:|password is|(?:api|access|secret) key"
     r"|(?:-b|--cookie)[ \x1f]"
-    r"""|(?:passw(?:or)?d|secret|token|api[_-]?key)["']?(?:, ?["']| value=|\s+value:)"""
+    r"""|(?:passw(?:or)?d|secret|token|api[_-]?key)["']?(?:(?:, ?|\(| [|?]{2} )["']| value=|\s+value:)"""
+    rf"|{_CHINESE_NAME}"
 )
 _PHRASE = re.compile(
     r"\b(?:"
@@ -52,7 +54,8 @@ _PHRASE = re.compile(
     r"|echo (?:-n )?(?=[^\s|]{1,300}+ ?\| ?(?:sudo -S|[\w .:/-]{1,200}?--(?:password-stdin|with-token)))"
     r"""|echo ["']?[\w.-]{1,60}+:(?=[^\s|]{1,300}+ ?\| ?(?:sudo )?chpasswd)"""
     rf"""|(?:name|key)(?:=|: )["']?{_NAME}["']?\s{{1,40}}+value(?:=|: ))"""
-    rf"""|\(["']{_NAME}["'], ?(?=["']{_HAS_DIGIT})"""
+    rf"""|(?:\(["']{_NAME}["'], ?|\b(?:set|with){_NAME}\(|\benv\.{_NAME} [|?]{{2}} )(?=["']{_HAS_DIGIT})"""
+    rf"|(?:{_CHINESE_NAME})(?:是|为|[:：=])[:：]? ?(?=[!-~]{{6}}){_HAS_DIGIT}"
 )
 
 

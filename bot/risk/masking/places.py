@@ -22,7 +22,7 @@ ENDINGS = (
 )
 NAME_SIGN = (
     rf"""(?i)(?:{ENDINGS})\d*(?:[_.-]?(?:{TRAILERS}))?(?:[\\"'\]]*[ \t]*[?+|]*[=:>]|[ \t]+\\?["'])"""
-    rf"|(?:-|set[ \x1f]|env )[^ ]*(?:{ENDINGS})[ \t\x1f]"
+    rf"|(?:-|setx?[ \x1f]|env )[^ ]*(?:{ENDINGS})[ \t\x1f]"
 )
 _NAMED = re.compile(
     rf"(?<![\w.$/-])(?=[\w.-]{{0,100}}?(?ai:{ENDINGS}))(?P<name>[\w.-]{{1,100}}+)(?<![.-])"
@@ -62,7 +62,7 @@ _PLACEHOLDER = re.compile(
     r"|(?:[a-z]{1,8}[_-])?your(?:[_-][a-z]{1,12}){1,5}|%[+#]?[a-z]",
     re.IGNORECASE,
 )
-_SETTER = re.compile(r"(?:\bset|\bENV|\bsetenv)[ \x1f]\S*\Z")
+_SETTER = re.compile(r"(?:\bsetx?|\bENV|\bsetenv)[ \x1f]\S*\Z")
 _NEXT_COOKIE = re.compile(r"; ?(?![A-Z_]+=)[\w.-]{1,60}=|; ?[A-Z_]*SESS[A-Z_]*=")
 # These take no secret, so in `rm -rf password: src` the next word is what gets deleted or run.
 _TAKES_OPERANDS = re.compile(
@@ -190,11 +190,12 @@ def _is_prose_or_code(match: re.Match[str], span: Span, before: str) -> bool:
             tuple(",])}")
         )
         return bool(may_redirect and link != ">") or not _CLOSES_LITERAL.match(text, span[1])
+    follows_scheme = span[0] != match.end() and text[span[0] - 1] == " "  # such as `Bearer`
+    if follows_scheme and value.isalpha() and _MORE_PROSE.match(text, span[1]):
+        return text[match.end()] not in "'\"" and not before.endswith(("'", '"'))
     if link.isspace():
         return bool(_PLAIN_NAME.fullmatch(value) and _PROMPTS.search(before))
-    if span[0] != match.end():  # quoted, or after `Bearer`
-        if text[span[0] - 1] == " " and value.isalpha() and _MORE_PROSE.match(text, span[1]):
-            return text[match.end()] not in "'\"" and not before.endswith(("'", '"'))
+    if span[0] != match.end():  # quoted, or after a scheme
         return before.endswith(("? '", '? "')) or (
             value[0] == "+" and text[span[1] : span[1] + 1] not in "'\""
         )

@@ -20,11 +20,13 @@ printf:
 test:
   also: "[ [[ let"
   otherwise: builtins.no_hidden_code
+  takes_secrets: true
   flags: any
 
 export:
   also: declare typeset local readonly
   otherwise: builtins.declare
+  takes_secrets: true
   flags: -aAfFgilprux
 
 read:
@@ -72,7 +74,7 @@ mktemp:
 "true":
   also: ": false exit return break continue shift times caller"
   otherwise: reads
-  operands: names
+  operands: texts
   flags: any
 
 sleep:

@@ -8,7 +8,9 @@ kubectl:
         get --raw=*secrets*, config view --raw|--flatten, create token, view-secret, whoami -t|--show-token
     - may_reveal: >-
         get -o|--output=json*|yaml|kyaml|*template*|custom-*, get --template|--raw,
-        describe ~cm|configmap*|cm/*, cluster-info dump, diff
+        cluster-info dump, diff,
+        describe ~cm|cm/*|configmap*|po|po/*|*pod*|deploy*|rs|rs/*|replica*|sts|sts/*|
+        statefulset*|ds|ds/*|daemonset*|job*|cj|cj/*|cronjob*|all, describe -f|--filename
     - describes: describe
     - lists: get -o|--output=name
     - reads: >-

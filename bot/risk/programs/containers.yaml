@@ -3,6 +3,7 @@
 docker:
   also: podman nerdctl finch buildah crictl
   rules:
+    - reveals: top * e|e*w|a*e|a*ew*  # the options of `ps` that print the environment
     - reveals: secret inspect --showsecret
     - may_reveal: >-
         inspect, container|image|service|config|pod inspect, history --no-trunc, image history --no-trunc

@@ -2,6 +2,7 @@
 
 psql:
   also: pgcli
+  takes_secrets: true
   otherwise: databases.Client
   handler: {dialect: postgres, code: -c --command, files: -f --file}
   flags: >-
@@ -12,6 +13,7 @@ psql:
 
 mysql:
   also: mariadb mycli
+  takes_secrets: true
   otherwise: databases.Client
   handler: {dialect: mysql, code: -e --execute --init-command}
   flags: >-
@@ -38,11 +40,13 @@ duckdb:
 
 clickhouse-client:
   also: clickhouse
+  takes_secrets: true
   otherwise: databases.Client
   handler: {dialect: clickhouse, code: -q --query, files: --queries-file}
   flags: -hudq= --query= --queries-file= --host= --port= --user= --password --database= --format= --secure
 
 sqlcmd:
+  takes_secrets: true
   otherwise: databases.Client
   handler: {dialect: tsql, code: -Q -q, files: -i}
   flags: -bCEW -QqiSUPdhs=
@@ -50,12 +54,14 @@ sqlcmd:
 
 snowsql:
   also: snow
+  takes_secrets: true
   otherwise: databases.Client
   handler: {dialect: snowflake, code: -q --query, files: -f --filename}
   flags: -aduqfw= --query= --filename=
 
 cqlsh:
   also: trino presto beeline hive spark-sql cockroach usql sqlplus cypher-shell influx
+  takes_secrets: true
   otherwise: databases.Client
   handler: {dialect: null, code: -e --execute -execute, files: -f --file}
   single_dash: true
@@ -74,6 +80,7 @@ bq:
 
 mongosh:
   also: mongo
+  takes_secrets: true
   otherwise: databases.mongo
   flags: >-
     --quiet --json --norc --tls --eval= --host= --port= -up= --username= --password= --authenticationDatabase=

@@ -30,11 +30,11 @@ gh:
     --stat --color= --web --watch --interval= --required --fail-fast --exit-status --compact --log
     --log-failed --job= --attempt= --verbose --branch= --commit= --event= --status= --user= --workflow=
     --created= --all --yaml --ref= --owner= --language= --topic= --visibility= --source --fork --archived
-    --no-archived --sort= --order= --match= --filename= --extension= --merged --closed --updated= --hostname=
+    --no-archived --sort= --order= --match= --filename= --extension= --merged --closed --updated=
     --active --raw --files --format= --env= --org= --exclude-drafts --exclude-pre-releases --per-page= --page=
   subcommand_flags:
     api: >-
       -XfFp= --method= --field= --raw-field= --header= --preview= --cache= --paginate --slurp --include
       --silent
-  value_flags: --title --body --input
+  value_flags: --hostname --title --body --input
   input_flags: -F --body-file

@@ -11,6 +11,7 @@ git:
 git/commands:
   rules:
     - obscured: grep -O|--open-files-in-pager
+    - reads: ls-files -i|--ignored, ls-files -o|--others !--exclude-standard  # secrets are among these
     - lists: >-
         rev-parse|merge-base|rev-list !--format|--pretty|--oneline|--header|--parseopt|--sq-quote,
         ls-files|describe|name-rev|show-ref|symbolic-ref $ !-d|--delete, ls-files,

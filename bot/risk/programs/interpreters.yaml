@@ -3,7 +3,7 @@
 sh:
   also: bash zsh dash ksh ash mksh fish csh tcsh nu
   otherwise: interpreters.shell
-  flags: -ceilnuvxE -o= --login --noprofile --norc --posix --command
+  flags: -celnuvxE -o= --login --noprofile --norc --posix --command
   value_flags: -O --rcfile --init-file
 
 source:

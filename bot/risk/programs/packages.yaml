@@ -196,14 +196,20 @@ direnv:
   handler: {skip: 1, named: true}
 
 nix:
-  also: nix-build devbox
+  also: nix-build
   rules:
     - open_shell: develop|shell|repl !--command|-c
-    - tasks.one: run
+    - packages.in_environment: develop|shell|run
     - reads: search, flake show|metadata
   otherwise: installs
   flags: --json
-  command_flags: --run --command -c
+
+devbox:
+  rules:
+    - open_shell: shell
+    - packages.run_tool: run
+    - reads: search|info|list|version
+  otherwise: installs
 
 brew:
   also: port

@@ -154,7 +154,7 @@ ffprobe:
 diff:
   also: colordiff
   otherwise: reads
-  operands: read
+  operands: readers.compared
   flags: >-
     -#abBcdEinNpqrstTuwyZ -CUWxI= --brief --recursive --unified --context --side-by-side --width=
     --suppress-common-lines --new-file --ignore-case --ignore-all-space --ignore-space-change
@@ -350,18 +350,18 @@ namei:
 which:
   also: whereis where whence
   otherwise: lists
-  operands: names
+  operands: texts
   flags: -abmps
 
 locate:
   also: plocate mlocate
   otherwise: reads
-  operands: names
+  operands: texts
   flags: -bceir -ln= --regex --limit=
 
 mdfind:
   otherwise: reads
-  operands: names
+  operands: texts
   single_dash: true
   flags: -name= -onlyin= -count
 
@@ -385,7 +385,7 @@ zipinfo:
 # These take no files.
 tr:
   otherwise: reads
-  operands: names
+  operands: texts
   flags: -cCdstu --complement --delete --squeeze-repeats
 
 seq:
@@ -395,7 +395,7 @@ seq:
 expr:
   also: factor yes
   otherwise: reads
-  operands: names
+  operands: texts
   flags: any
 
 bc:

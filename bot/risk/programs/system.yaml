@@ -20,7 +20,7 @@ sysctl:
   rules:
     - reads: "!-w|--write|-p|--load|--system|-f !~*=*"
   otherwise: system
-  operands: names
+  operands: texts
   flags: -aAbehnN --all --values --names
 
 hostnamectl:

@@ -12,4 +12,4 @@ tasks/names:
     - installs: install|install:*|install-*|*:install|*-install|uninstall|upgrade|update|deps
     - edits_remote: push|push:*|push-*|*:push|*-push|upload|upload:*|upload-*|*:upload|*-upload
   otherwise: builds
-  operands: names
+  operands: texts

@@ -18,6 +18,7 @@ from bot.risk.shell.expansion.variables import ListedFile
 from bot.risk.shell.options import DeclaredFlags, Options
 
 _NOT_A_FILE = re.compile(r"-|/dev/(?:null|zero|std(?:in|out|err)|tty|fd/[012])|\$null|NUL")
+_BEFORE_A_VALUE = re.compile(r"^(?:\S*=|-\w(?=[/~.]))")  # as in `--out=PATH` and `-oPATH`
 _SOCKET = ("/dev/tcp/", "/dev/udp/")
 _NO_FLAGS = DeclaredFlags()
 _INSTALLS = ("install", "ci", "add", "sync")
@@ -97,8 +98,8 @@ class Command:
         self.findings.append(replace(part, scope=scope, routine=False, wider=wider))
 
     def _leaves_project(self, word: str) -> bool:
-        path = word.rpartition("=")[2]
-        if " " in word or not (path.startswith(("/", "~", "$HOME")) or "../" in f"{path}/"):
+        path = _BEFORE_A_VALUE.sub("", word)
+        if not (path.startswith(("/", "~", "$HOME")) or ("../" in f"{path}/" and " " not in path)):
             return False
         full = paths.normalise(path, self.state.workdir)
         return not (

@@ -23,7 +23,7 @@ from bot.risk.shell import effects as does
 from bot.risk.shell import secrets
 from bot.risk.shell.command import Command, Handler
 from bot.risk.shell.effects import Effect
-from bot.risk.shell.expansion.values import NAMES, Unknown, part_of, taints_of
+from bot.risk.shell.expansion.values import NAMES, part_of, taints_of
 from bot.risk.shell.options import DeclaredFlags, Options
 from bot.risk.shell.patterns import Pattern, patterns
 from bot.risk.shell.unknown import CHANGING_VERB, check_flags, check_operands, named_files, subcommand_of
@@ -112,10 +112,13 @@ class Table:
         start = options.positions[used - 1] + 1 if used else 0
         leading = command.flags.parse(command.args[:start]) if start else None
         self._judge_roles(command, leading or options)
-        inner = command.given(command.args[start:], name)
+        inner, started = command.given(command.args[start:], name), len(command.programs)
         outcome(inner)
         command.output, command.grant, command.action = inner.output, inner.grant, inner.action
         if not command.needs_own_grant(before):
+            is_wrapper = len(command.programs) > started  # then the words were judged as that program's
+            if not (is_wrapper or self._program.takes_secrets):
+                secrets.check_variables(command)
             if not inner.flags_checked:
                 check_flags(command, options, rule.pattern.flags if rule else ())
             elif leading:
@@ -243,9 +246,7 @@ def apply(effect: Effect, command: Command, subject: str = "") -> None:
     if effect in (does.DESCRIBES, does.MAY_REVEAL):
         effect = secrets.judge_dump(command, effect)
     if effect.risk is Risk.LOW:
-        for word in command.args:
-            if isinstance(word, Unknown) and "secret" in word.taints:
-                command.note(does.REVEALS, word)
+        secrets.check_variables(command)
     elif effect is does.OPEN_SHELL and command.stdin:  # a pipe does the typing
         effect = does.OBSCURED
     # A high reason names its command, which may be one of many in a chain.
@@ -296,7 +297,7 @@ def _operators(listed: str | None, described: bytes) -> Handler:
     first = Table(msgspec.structs.replace(known, flags=f"{known.flags} {own.flags}"))
     default = "low" if own.otherwise == "medium" else own.otherwise
     second = Table(
-        msgspec.structs.replace(own, flags=f"any {own.flags}", otherwise=default, operands="names")
+        msgspec.structs.replace(own, flags=f"any {own.flags}", otherwise=default, operands="texts")
     )
 
     def both(command: Command) -> None:

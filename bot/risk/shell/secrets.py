@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterable
+from posixpath import dirname
 
+from bot.risk import filenames, paths
 from bot.risk.budget import spend
 from bot.risk.masking.names import Secrecy, secrecy_of
+from bot.risk.project import is_broad
 from bot.risk.shell import effects as does
 from bot.risk.shell.command import Command
 from bot.risk.shell.effects import Effect
-from bot.risk.shell.expansion.values import Stream, part_of
+from bot.risk.shell.expansion.values import Stream, part_of, taints_of
 from bot.risk.shell.options import Options, flags
 
 _SELECTORS = flags("-f --format -o --output --template --query -p --property --attribute")
@@ -27,12 +30,13 @@ _SECRET_SEARCH = re.compile(
     r"|(?:auth|access|api|bot|refresh|github|npm|slack)[_.-]?token|(?<![a-z])token(?![a-z_])|database_url)"
     r"|[A-Z]_(?:TOKEN|KEY|PASS|PWD)\b|AKIA|AIza|\bsk[-_]|\bgh[pos]_|github_pat|glpat|\bxox|\beyJ|BEGIN [A-Z]"
 )
+_EVERY_LINE = re.compile(r"\^?(?:(?:\.|\\[Sw])[*+]?|=)?\$?")
+_EVERY_FILE = re.compile(r"(.*?)/\*\*?(?:/\*)+")  # also what `find` lists when it is given no name
 _BEFORE_A_PATH = re.compile(r"^(?:[\w.-]*=)?(?:@|fileb?://)?")
 _PACKAGE = re.compile(r"(?:\./)?[@\w][\w/-]*/(?:secrets?|credentials?)(?:/\.\.\.|/)?")  # such as Go's
-# These hand a key to the program, which does not print it, or their value is a pattern and no file.
+# The value of these is a pattern or a text, or else the settings that a project is always run with.
 _OPENS_NO_SECRET = re.compile(
-    r"-[eEgGiImqSx]|--(?:env-file|dotenv|(?:ssl-)?key(?:file)?|(?:ca)?cert|kubeconfig|jq|format|message|body|title"
-    r"|filter|regexp|grep|i?glob|exclude.*|ignore.*)"
+    r"-[eEgGImqSx]|--(?:env-file|dotenv|jq|format|message|body|title|filter|regexp|grep|i?glob|exclude.*|ignore.*)"
 )
 
 
@@ -44,7 +48,7 @@ def names_a_secret(text: str) -> bool:
 def is_secret_search(pattern: str) -> bool:
     """Whether a search for this is likely to print the lines that hold secrets."""
     spend(len(pattern))
-    return _SECRET_SEARCH.search(pattern) is not None
+    return pattern != "^$" and bool(_SECRET_SEARCH.search(pattern) or _EVERY_LINE.fullmatch(pattern))
 
 
 def check_path(command: Command, word: str, flag: str = "") -> None:
@@ -54,6 +58,44 @@ def check_path(command: Command, word: str, flag: str = "") -> None:
         path = _BEFORE_A_PATH.sub("", word)
         if "://" not in path and not _OPENS_NO_SECRET.fullmatch(flag):
             command.read(part_of(word, path), certain=False)
+
+
+def check_name(command: Command, path: str) -> None:
+    """For a program that shows nothing of what is in a file. A folder of secrets may still be listed."""
+    full = paths.normalise(path, command.state.workdir)
+    if filenames.is_secret(full) and not _PACKAGE.fullmatch(path[:500]):
+        is_folder = filenames.is_secret(f"{full}/_") and not filenames.is_secret(f"{dirname(full)}/_")
+        if not is_folder:
+            command.note(does.NAMES_SECRET, path)
+
+
+def check_variables(command: Command) -> None:
+    """Even a program that only reads may print its arguments, if only in an error."""
+    for word in command.args:
+        if "secret" in taints_of(word):
+            command.note(does.REVEALS, word)
+
+
+def read_widely(command: Command, folder: str) -> None:
+    """For a program that reads everything under a folder."""
+    command.read(folder)
+    full = paths.normalise(folder, command.state.workdir).removesuffix("/*")
+    if full in ("/etc", "~/.config") or (is_broad(full) and "tmp" not in full):
+        command.note(does.SEARCHES_WIDELY, folder, grantable=False)
+
+
+def print_folder(command: Command, folder: str) -> None:
+    """For a program that prints everything under a folder."""
+    read_widely(command, folder)
+    workdir = command.state.workdir
+    if paths.within(paths.normalise(folder, workdir), workdir) in ("", "."):
+        command.note(does.PRINTS_PROJECT, grantable=False)
+
+
+def print_file(command: Command, path: str) -> None:
+    command.read(path)
+    if path.endswith("/*") and (every := _EVERY_FILE.fullmatch(path[:1024])):
+        print_folder(command, every[1] or "/")
 
 
 def is_plainly_a_path(word: str) -> bool:

@@ -63,6 +63,8 @@ def unknown_program(command: Command) -> None:
     check_flag_values(command, options)
     _check_written(command, [flag for flag in options.flags if _OUTPUT_FLAG.fullmatch(flag)])
     inner = possible_command(command)
+    if command.args == ["env"]:  # whether it wraps `env` or has its own, it prints the environment
+        command.note(does.REVEALS, f"{command.name} env")
     # Whoever allowed `tool status` was not thinking of `tool destroy`.
     command.narrow(*(word for word in options.operands[:3] if word in _DESTROYS))
     if inner is not None:

@@ -186,6 +186,8 @@ class Walk:
         taints = CLEAN.union(*(word.taints for word in argv if isinstance(word, Unknown))) - {"splits"}
         if "crafted" in taints and argv[0] not in ("echo", "printf"):
             command.note(does.UNSETTLED, grantable=False)
+        if "secret" in taints and state.traced:
+            command.note(does.REVEALS, "set -x")
         if shown:
             self.keep(command, shown, wraps=bool(assignments) or not _PASSES_ON.isdisjoint(argv[1:3]))
         if command.output is NAMES and taints:

@@ -5,6 +5,7 @@ from functools import cache, lru_cache
 from sqlglot import exp
 from sqlglot.dialects.dialect import Dialect
 from sqlglot.parser import Parser
+from sqlglot.tokens import Tokenizer
 
 from bot.risk.sql.rules import PURE_FUNCTION, READS, UNKNOWN, UNREADABLE, Finding
 
@@ -55,3 +56,9 @@ def judge_query(query: str, dialect: str) -> Finding:
         called = (call.name.lower() for call in tree.find_all(exp.Anonymous))
         return READS if all(map(PURE_FUNCTION.fullmatch, called)) else UNKNOWN
     return UNREADABLE
+
+
+def is_pure(function: str) -> bool:
+    """Whether a name before a parenthesis is a keyword, or a function that is known to change nothing."""
+    known = (Parser.FUNCTIONS, Parser.FUNCTION_PARSERS, Tokenizer.KEYWORDS)
+    return any(function.upper() in names for names in known) or bool(PURE_FUNCTION.fullmatch(function))

@@ -22,6 +22,7 @@ _WRITES = {
 _MISQUOTED = re.compile(r"(?:update|(?:insert|replace) into|delete from|\w+ table) [\w.]*+ ?(?:''|[`\[])")
 _UPSERTS = re.compile(r"\b(?:do|key) update\b")
 _WRITES_MORE = re.compile(r"(?<![¤.@])\b(?:insert|merge|(?<!\bon )delete)\b")
+_CALL = re.compile(r"(?:[=,(+|-]|\bselect|\bwhere|\band) ?([\w.¤]++) ?\(")
 _MAX_STATEMENTS = 50
 
 
@@ -42,9 +43,17 @@ def _scopes_of(statement: Statement) -> list[Scope]:
     for verb, pattern in _WRITES.items():
         if match := re.match(pattern, statement.outline):
             rest = statement.outline[match.end() :]
-            if rules.UPDATE.search(rest) or _WRITES_MORE.search(rest):
+            if rules.UPDATE.search(rest) or _WRITES_MORE.search(rest) or _calls_unknown(verb, rest):
                 return []
             table = re.sub("[¤ ]", "", match["table"])
             verbs = (verb, "UPDATE") if _UPSERTS.search(rest) else (verb,)
             return [Scope("sql", f"{each} {table}") for each in verbs]
     return [READS] if assess_sql(statement.text).risk is Risk.LOW else []
+
+
+def _calls_unknown(verb: str, rest: str) -> bool:
+    """A function that the database's owner wrote may change any table."""
+    from bot.risk.sql.parser import is_pure
+
+    changes_rows = verb in ("UPDATE", "INSERT", "REPLACE", "DELETE")
+    return changes_rows and not all(map(is_pure, _CALL.findall(rest)))

@@ -63,7 +63,7 @@ _MONEY = _any(
     (?:bridge|approve|wrap|unwrap|supply)_(?:tokens?|assets?|eth|erc|spending)
     (?:place|submit)_(?:bid|bet) (?:complete|confirm|submit)_checkout book_(?:flight|hotel)
     (?:place|submit)_[a-z]+_orders? (?:register|renew)_domain sign_typed_data complete_draft_order
-    create_(?:addon|discount)"""
+    create_(?:addon|discount) (?:create|cancel|upgrade)_subscriptions? approve_(?:expenses?|bills?)"""
 )
 _BILLING = _any(
     """orders? subscriptions? disputes? transactions? bills? positions? coupons? credits? cards? convert send

@@ -26,6 +26,7 @@ class State:
     remote: bool = False
     wrapped: bool = False  # under a wrapper that may install or start things, so that nothing is a mere read
     routine: bool = True  # no wrapper or variable has taken the command out of everyday work
+    traced: bool = False  # after `set -x`, the shell prints the words of each command
 
     @classmethod
     def at(cls, workdir: WorkingDir) -> "State":

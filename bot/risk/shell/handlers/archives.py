@@ -4,7 +4,7 @@ from bot.risk.shell import effects as does
 from bot.risk.shell.command import Command
 from bot.risk.shell.expansion.values import FOREIGN
 from bot.risk.shell.handlers import operands as usual
-from bot.risk.shell.handlers.searchers import read_widely
+from bot.risk.shell.secrets import print_folder, read_widely
 from bot.risk.shell.unknown import check_flags
 
 _TAR_RUNS = ("-I", "--use-compress-program", "--to-command", "--checkpoint-action", "--rsh-command", "-F")
@@ -29,8 +29,9 @@ def tar(command: Command) -> None:
     if any(":" in archive[2:] for archive in archives):
         command.note(does.UPLOADS, "tar")
     if options.has("-c", "--create", "-r", "--append", "-u", "--update", "-A"):
+        read = print_folder if set(archives) <= {"-"} else read_widely
         for path in options.operands:
-            read_widely(command, f"{folders[0]}/{path}" if folders and path[:1] not in "/~" else path)
+            read(command, f"{folders[0]}/{path}" if folders and path[:1] not in "/~" else path)
         for archive in archives:
             command.write(archive)
     elif options.has("-x", "--extract", "--get") and not options.exactly("-O", "--to-stdout"):

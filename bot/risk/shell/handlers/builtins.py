@@ -106,7 +106,12 @@ def read(command: Command) -> None:
         command.script(code)
 
 
+def traces(options: Options) -> bool:
+    return options.has("-x") or "xtrace" in options.values("-o")
+
+
 def set_(command: Command) -> None:
+    command.state.traced |= traces(command.options())
     if not command.args:
         command.note(does.REVEALS, "set")
     elif command.args[0] == "+o" and "history" in command.args:

@@ -9,8 +9,8 @@ from bot.risk.shell import effects as does
 from bot.risk.shell.command import Command
 from bot.risk.shell.expansion.values import part_of, taints_of
 from bot.risk.shell.handlers import operands as usual
-from bot.risk.shell.handlers.searchers import read_widely
 from bot.risk.shell.options import Options, flags
+from bot.risk.shell.secrets import read_widely
 
 _TEMPLATE = re.compile(r"\.(?:example|sample|template|dist)$")
 _OPENS_UP = re.compile(

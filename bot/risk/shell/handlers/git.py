@@ -9,10 +9,11 @@ from bot.risk.shell.handlers import operands as usual
 from bot.risk.shell.handlers.searchers import judge_search
 from bot.risk.shell.options import Options, flags
 from bot.risk.shell.rules import apply, table
-from bot.risk.shell.secrets import names_a_secret
+from bot.risk.shell.secrets import names_a_secret, print_folder
 from bot.risk.shell.unknown import check_own_flags
 
 _COPIES_FILES = flags("commit tag notes apply am hash-object merge-file mailinfo")
+_HISTORIES = flags("log whatchanged diff-tree diff-files diff-index")
 _HARMLESS_SETTING = re.compile(
     r"(?:color|user|advice|log|status|column|init\.defaultbranch|commit\.gpgsign|tag\.(?:gpgsign|sort)|safe"
     r"|pull\.(?:rebase|ff)|push\.(?:default|autosetupremote)|fetch\.prune|rebase\.auto\w+|merge\.(?:ff"
@@ -181,6 +182,8 @@ def shown_files(command: Command, options: Options) -> None:
         # `git show HEAD:file` prints the file whatever the flags.
         if ":" in name or (not summary and (verb == "diff" or "." in name or "/" in name)):
             command.read(part_of(name, name.rpartition(":")[2]))
+    for name in names if verb == "diff" and options.has("--no-index") and not summary else ():
+        print_folder(command, name)
     if verb in _COPIES_FILES:
         usual.paths(command, options)
     if verb in ("rebase", "difftool"):
@@ -190,6 +193,3 @@ def shown_files(command: Command, options: Options) -> None:
     if verb in ("archive", "format-patch", "bundle") and options.has("-o"):
         for path in options.operands[1:]:
             command.write(path)
-
-
-_HISTORIES = flags("log whatchanged diff-tree diff-files diff-index")

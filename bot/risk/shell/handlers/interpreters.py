@@ -9,7 +9,7 @@ from bot.risk.shell import effects as does
 from bot.risk.shell.command import STANDARD_INPUT, Command
 from bot.risk.shell.expansion.values import Stream, Unknown, taints_of
 from bot.risk.shell.expansion.variables import ListedFile
-from bot.risk.shell.handlers.builtins import HARMLESS_OPTIONS
+from bot.risk.shell.handlers.builtins import HARMLESS_OPTIONS, traces
 from bot.risk.shell.handlers.inline import judge_code
 from bot.risk.shell.options import Options, flags
 from bot.risk.shell.unknown import check_own_flags, named_files
@@ -76,6 +76,7 @@ def shell(command: Command) -> None:
     if options.has("-c", "--command"):
         code, *arguments = options.flags.get("--command") or words or [""]
         state = command.state.fork()
+        state.traced = traces(options)
         state.variables |= {str(number): (word,) for number, word in enumerate(arguments[:10])}
         state.variables["@"] = state.variables["*"] = tuple(arguments[1:]) or ("",)
         check_own_flags(command, words)

@@ -8,7 +8,7 @@ from bot.risk.shell.expansion.values import FOREIGN, Unknown, joined, part_of, t
 from bot.risk.shell.handlers.files import copy
 from bot.risk.shell.options import Options, flags
 from bot.risk.shell.rules import apply
-from bot.risk.shell.secrets import check_path
+from bot.risk.shell.secrets import check_name, check_path
 
 _SSH_VALUED = flags("-b -B -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w")
 _COPY_VALUED = flags(
@@ -28,6 +28,8 @@ def _settings(command: Command, options: Options) -> None:
             command.note(does.INJECTS, setting[1])
         elif not _HARMLESS_SETTING.fullmatch(setting[1]):
             command.grant = None
+    for key in options.values("-i"):
+        check_name(command, key)
     if options.has("-F"):
         command.grant = None
 

@@ -3,13 +3,13 @@
 from bot.risk import filenames
 from bot.risk.shell.command import Command
 from bot.risk.shell.options import Options
-from bot.risk.shell.secrets import check_path, is_plainly_a_path
+from bot.risk.shell.secrets import check_name, check_path, is_plainly_a_path, print_file
 from bot.risk.shell.unknown import named_files
 
 
 def read(command: Command, options: Options) -> None:
     for path in options.operands:
-        command.read(path)
+        print_file(command, path)
 
 
 def write(command: Command, options: Options) -> None:
@@ -17,8 +17,14 @@ def write(command: Command, options: Options) -> None:
         command.write(path)
 
 
+def texts(command: Command, options: Options) -> None:
+    """They are no files."""
+
+
 def names(command: Command, options: Options) -> None:
-    """The program opens no file that they name, or shows nothing of what is in it."""
+    """The program shows nothing of what is in the files."""
+    for path in options.operands:
+        check_name(command, path)
 
 
 def changed(command: Command, options: Options) -> None:

@@ -41,8 +41,16 @@ def run_tool(command: Command) -> None:
 
 
 def in_toolchain(command: Command) -> None:
+    """`mise exec TOOL... -- COMMAND`. With no tool named, it uses those of the project."""
     words = Options(command.args).flags.get("--") or command.args
-    command.run(words, command.state.through(None, wrapped=True))
+    wrapper = command.name if command.args[:1] == ["--"] else None
+    command.run(words, command.state.through(wrapper, wrapped=True, routine=True))
+
+
+def in_environment(command: Command) -> None:
+    """nix fetches what it is told to, and runs the rest of its words there."""
+    possible_command(command)
+    command.note(does.INSTALLS, grantable=False)
 
 
 def evaluates(command: Command) -> None:

@@ -5,6 +5,7 @@ from bot.risk.shell.command import Command
 from bot.risk.shell.expansion.values import FOREIGN, NAMES, Stream, taints_of
 from bot.risk.shell.handlers import operands as usual
 from bot.risk.shell.options import Options
+from bot.risk.shell.secrets import print_file, print_folder
 
 
 def concatenated(command: Command, options: Options) -> None:
@@ -16,8 +17,17 @@ def concatenated(command: Command, options: Options) -> None:
 
 
 def listed(command: Command, options: Options) -> None:
-    if options.operands and not options.has("-l"):
-        command.output = Stream(paths=tuple(options.operands), names=True)
+    usual.names(command, options)
+    shows_hidden = options.has("-a", "-A", "--all", "--almost-all")
+    hidden = [f"{folder}/.*" for folder in options.operands or ["."]] if shows_hidden else []
+    if (found := options.operands + hidden) and not options.has("-l"):
+        command.output = Stream(paths=tuple(found), names=True)
+
+
+def compared(command: Command, options: Options) -> None:
+    prints_folders = options.has("-r", "--recursive") and not options.exactly("-q", "--brief")
+    for path in options.operands:
+        (print_folder if prints_folders else print_file)(command, path)
 
 
 def part_of_name(command: Command) -> None:

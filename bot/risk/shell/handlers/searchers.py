@@ -2,13 +2,13 @@
 
 import re
 
-from bot.risk import filenames, paths
+from bot.risk import filenames
 from bot.risk.budget import spend
 from bot.risk.shell import effects as does
 from bot.risk.shell.command import Command
-from bot.risk.shell.expansion.values import NAMES, Stream, is_secret_variable
+from bot.risk.shell.expansion.values import NAMES, OUTPUT, Stream, is_secret_variable
 from bot.risk.shell.options import Options
-from bot.risk.shell.secrets import is_secret_search, names_a_secret
+from bot.risk.shell.secrets import is_secret_search, names_a_secret, read_widely
 
 _SOURCE_FILE = re.compile(
     r".*\.(?:\{[\w,]+\}|[cm]?[jt]sx?|go|pyi?|rs|rb|java|kt|cs|c|h|cpp|swift|php|exs?|scala|vue|svelte|css|html|mdx?|sql)"
@@ -20,22 +20,18 @@ _SETTINGS_TYPES = ("json", "yaml", "toml", "config", "sh", "xml", "txt", "all")
 _STRING = re.compile(r'''"(?:[^"\\]|\\[^(])*+"''')
 _ENVIRONMENT = re.compile(r"(?:\$ENV|(?<![\w.$])(?:str)?env)\b(?!\s*:)[.(]?(\w*)")
 _LOADS = re.compile(r'''\bload\w{0,10}\(\s*"([^"]*)"''')
+_IMPORTS = re.compile(r'''\bimport\s*"([^"]*)"''')
 _LAST_FIELD = re.compile(r"\.(\w++)\s*+\Z")
 
 
-def read_widely(command: Command, path: str) -> None:
-    """For a program that reads everything under a folder."""
-    command.read(path)
-    full = paths.normalise(path, command.state.workdir).removesuffix("/*")
-    if full in ("/etc", "~/.config") or (paths.is_broad(full) and "tmp" not in full):
-        command.note(does.SEARCHES_WIDELY, path, grantable=False)
+def _is_wide(places: list[str]) -> bool:
+    """`places` are the folders and globs that are searched. Source code is not where secrets are kept."""
+    ends = [place[-200:] for place in places]
+    return not all(_SOURCE_FILE.fullmatch(end) or _SOURCE_FOLDER.fullmatch(end) for end in ends)
 
 
 def judge_search(command: Command, patterns: list[str], places: list[str]) -> None:
-    """`places` are the folders and globs that are searched. Source code is not where secrets are kept."""
-    ends = [place[-200:] for place in places]
-    wide = not all(_SOURCE_FILE.fullmatch(end) or _SOURCE_FOLDER.fullmatch(end) for end in ends)
-    for pattern in filter(is_secret_search, patterns if wide else ()):
+    for pattern in filter(is_secret_search, patterns if _is_wide(places) else ()):
         command.note(does.SEARCHES_FOR_SECRETS, pattern, grantable=False)
 
 
@@ -46,7 +42,7 @@ def searched(command: Command, options: Options) -> None:
     if options.exactly("--files"):
         command.output = NAMES
         return
-    recursive = "grep" not in command.name or options.has("-r", "-R", "--recursive")
+    recursive = "grep" not in command.name or options.has("-r", "-R", "-d", "--recursive", "--directories")
     before = len(command.findings)
     for path in files or ["."] * (recursive and command.stdin is None):
         (read_widely if recursive else Command.read)(command, path)
@@ -56,10 +52,13 @@ def searched(command: Command, options: Options) -> None:
     for glob in globs:
         command.read(glob)
     if options.exactly("-l", "-L", "-c", "-q", "--files-with-matches", "--count", "--quiet"):
-        command.output = NAMES
+        # The files in which a secret was found must not be passed on to be printed.
+        finds_secrets = _is_wide(globs or files or ["."]) and any(map(is_secret_search, patterns))
+        command.output = OUTPUT if finds_secrets else NAMES
     elif all(kind in _SETTINGS_TYPES for kind in options.values("-t", "--type")):
         wide = files or ["."] * (command.stdin is None) if recursive else [it for it in files if "*" in it]
-        judge_search(command, patterns, globs or wide)
+        prints_the_rest = options.has("-v", "--invert-match", "--passthru")
+        judge_search(command, ["."] if prints_the_rest else patterns, globs or wide)
     if command.stdin and not files and not options.has("-o", "--only-matching", "-r", "--replace"):
         command.output = command.output or command.stdin.filtered()
     if command.stdin and not files and not options.has("-v", "--invert-match"):
@@ -85,7 +84,7 @@ def queried(command: Command, options: Options) -> None:
             command.write(path)
     program = "".join(operands[:1])
     spend(len(program))
-    for path in _LOADS.findall(program):
+    for path in _LOADS.findall(program) + [f"{name}.json" for name in _IMPORTS.findall(program)]:
         command.read(path)
     for name in _ENVIRONMENT.findall(_STRING.sub("", program)):
         if not name or is_secret_variable(name):

@@ -3,6 +3,7 @@
 import re
 from functools import partial
 
+from bot.risk.paths import is_inside, normalise
 from bot.risk.shell import effects as does
 from bot.risk.shell.command import Command, Handler
 from bot.risk.shell.expansion.values import FOREIGN, OUTPUT, Stream, Unknown, joined, part_of, taints_of
@@ -11,8 +12,10 @@ from bot.risk.shell.handlers.searchers import judge_search
 from bot.risk.shell.handlers.web import request
 from bot.risk.shell.options import flags
 from bot.risk.shell.rules import apply
+from bot.risk.shell.secrets import print_file
 
 _SWITCH = re.compile(r"/\w(?::\w+)?")
+_SHARE = re.compile(r"\\\\(?!wsl[.$])\w[^\\\s]*\\\w")
 _REGISTRY = re.compile(r"hk(?:lm|cu|ey_\w+)[:/]|registry::", re.I)
 _DEFINITION = re.compile(r"(?:env|alias|function|variable):", re.I)
 _CHANGING_VERBS = flags(
@@ -49,9 +52,12 @@ def _paths_or_input(command: Command) -> list[str]:
 
 
 def look(command: Command) -> None:
+    workdir = command.state.workdir
     for arg in command.args:
         if _DEFINITION.match(arg) and not re.fullmatch(r"env:[/\\]?(?:path|temp|os)", arg, re.I):
             command.note(does.REVEALS, arg)
+        elif _SHARE.match(arg) and not is_inside(normalise(arg, workdir), workdir):
+            command.note(does.CONNECTS, arg, grantable=False)  # Windows logs in to that host as the user
     # Only a command that was sent as Bash still has its script blocks among its words.
     if any(arg.startswith(("{", "@{")) and arg != "{}" for arg in command.args):
         command.note(does.RUNS_CODE, grantable=False)
@@ -63,8 +69,8 @@ def listed(command: Command) -> None:
     look(command)
     options = command.options()
     names = options.values("-filter", "-include") or ["*"] * ("item" in command.name.lower()[7:])
-    places = _paths(command) or ["."]
-    found = [f"{place}/{name}" for place in places for name in names] + places
+    places, depth = _paths(command) or ["."], "**/" if options.has("-recurse") else ""
+    found = [f"{place}/{depth}{name}" for place in places for name in names] + places
     command.output = Stream(paths=tuple(map(Unknown, found)), names=True)
 
 
@@ -103,7 +109,7 @@ def printed(command: Command) -> None:
 def read(command: Command) -> None:
     look(command)
     for path in _paths(command) or (command.stdin.items() if command.stdin else ()):
-        command.read(path)
+        print_file(command, path)
 
 
 def search(command: Command) -> None:
