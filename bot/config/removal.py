@@ -14,10 +14,12 @@ from ruamel.yaml import YAML
 from ruamel.yaml.events import AliasEvent
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
+from bot.config.directory import Directory
 from bot.config.entry import Entry
 from bot.config.errors import ConfigError
 from bot.config.load import parse_config
-from bot.config.model import Config
+from bot.config.model import Agent, Config, Rule
+from bot.config.quorums import size
 from bot.config.syntax import compose, plain_spaces
 
 _ROUTER = r"(defaults|digest|(agents|flows)/[^/]+)(/rules)?(/escalate)?"
@@ -81,15 +83,29 @@ def _bystanders(config: Config, name: str) -> object:
 
 
 def _cut_if_spare(text: str, place: Place, held: Config) -> str:
-    """The loader refuses a list that is too short, but it lowers the quorum that a rule inherits to fit."""
-
-    def quorums(config: Config) -> object:
-        return [rule.quorum for agent in config.agents.values() for rule in agent.rules]
-
     with suppress(ConfigError):
-        if quorums(parse_config(shorter := _cut(text, place))) == quorums(held):
+        if list(_staffing(parse_config(shorter := _cut(text, place)))) == list(_staffing(held)):
             return shorter
     return text
+
+
+def _staffing(config: Config) -> Iterator[object]:
+    """What a shorter list can change although the config still loads.
+
+    A rule may inherit a lower quorum, a quorum may be met only after an escalation, or that may add nobody.
+    """
+    directory = Directory(config.people, config.groups, config.channels, config.timezone)
+    for agent in config.agents.values():
+        yield [bool(directory.headcount(step.approvers)) for step in agent.all_steps]
+        routers: list[Agent | Rule] = [agent, *agent.rules]
+        for router in routers:
+            names = router.approvers or agent.approvers
+            for quorum in router.quorum.values():
+                yield (
+                    quorum,
+                    size(quorum) > directory.headcount(names),
+                    directory.unfilled_groups(quorum, names),
+                )
 
 
 def _cut(text: str, place: Place) -> str:

@@ -75,12 +75,19 @@ def test_only_the_words_that_name_them_change():
         ("{approvers: [ana], rules: [{tool: refund, approvers: [ben]}]}", "rules/approvers"),
         ("{approvers: [ana, cy], quorum: 2, rules: [{tool: x, approvers: [ana, ben]}]}", "rules/approvers"),
         ("{approvers: [ana], escalate: [{after: 1m, approvers: ben}]}", "escalate/approvers"),
+        ("{approvers: [ana], escalate: [{after: 1m, channels: [], approvers: ben}]}", "escalate/approvers"),
+        ("{approvers: [ana, ben], quorum: 2, escalate: [{after: 1m, approvers: cy}]}", "approvers"),
     ],
 )
 def test_a_placeholder_stays_where_too_few_would_be_left(agent, path):
     text = f"{PEOPLE}agents:\n  a: {agent}\n"
     removal = without_person(text, "ben")
     assert (removal.text, removal.vacancies) == (text.replace("ben", "vacant"), [(3, f"agents/a/{path}")])
+
+
+def test_a_group_that_an_escalation_calls_on_is_not_emptied_unnoticed():
+    agents = "agents: {a: {approvers: [ana], escalate: [{after: 1m, approvers: [cfo]}]}}"
+    assert without_person(f"{PEOPLE}groups: {{cfo: [ben]}}\n{agents}", "ben").vacancies == [(2, "groups/cfo")]
 
 
 def test_a_quorum_keeps_its_groups_and_its_named_places():
