@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
+# The tests start hundreds of processes, and without cached bytecode each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run test test-package test-real lint bench
 
 run: .venv/installed
