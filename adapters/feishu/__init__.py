@@ -6,7 +6,9 @@ from adapters.events import Sender
 from adapters.feishu.cards import fits
 from adapters.interface import Action, Adapter, Capabilities, Invitation, Platform, Rate, Secret
 
-APP_ID = Secret("FEISHU_APP_ID", "App ID", r"cli_\w+", shaped=False)
+FEISHU_HOST, LARK_HOST = "https://open.feishu.cn", "https://open.larksuite.com"
+LARK = "lark:"  # before a Lark app's ID. Trying both hosts would send its secret to the wrong one.
+APP_ID = Secret("FEISHU_APP_ID", "App ID", rf"(?:{LARK})?cli_\w+", shaped=False)
 APP_SECRET = Secret("FEISHU_APP_SECRET", "App Secret", r"(?!cli_)[\w-]{16,128}", shaped=False)
 SCOPES = (
     "im:message:send_as_bot",
@@ -28,7 +30,8 @@ def setup_steps() -> list[str]:
         "Open https://open.feishu.cn/app (Lark: https://open.larksuite.com/app) and create a custom app.",
         'Under "Add Features", add "Bot".',
         f'Under "Permissions & Scopes", add {", ".join(SCOPES)}.',
-        'Under "Credentials & Basic Info", copy the App ID and the App Secret, and give them below.',
+        'Under "Credentials & Basic Info", copy the App ID and the App Secret, and give them below. '
+        f"On Lark, put {LARK} before the App ID, as in {LARK}cli_a1b2.",
         'While nodgate waits for your code, open "Events & Callbacks". Choose the long connection twice: '
         f"for events, with {MESSAGE_EVENT}, and for callbacks, with {TAP_EVENT}.",
         "Publish a version that is available to every approver. An admin may have to accept it.",
@@ -44,16 +47,17 @@ def invitation(bot: Sender, code: str) -> Invitation:
 
 def open_bot(secrets: Mapping[str, str], api_url: str | None) -> Adapter:
     from adapters.feishu.adapter import FeishuAdapter
-    from adapters.feishu.api import HOSTS, Api
+    from adapters.feishu.api import Api
 
-    hosts = (api_url.rstrip("/"),) if api_url else HOSTS
-    return FeishuAdapter(Api(secrets[APP_ID.name], secrets[APP_SECRET.name], hosts))
+    app_id = secrets[APP_ID.name]
+    host = api_url or (LARK_HOST if app_id.startswith(LARK) else FEISHU_HOST)
+    return FeishuAdapter(Api(app_id.removeprefix(LARK), secrets[APP_SECRET.name], host.rstrip("/")))
 
 
 async def register(api_url: str | None, show: Callable[[str], None]) -> Mapping[str, str]:
     from adapters.feishu.registration import create_app
 
-    app_id, secret = await create_app(api_url, show)
+    app_id, secret = await create_app(api_url or FEISHU_HOST, show)
     return {APP_ID.name: app_id, APP_SECRET.name: secret}
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -11,40 +11,31 @@ import msgspec
 
 from adapters import network
 from adapters.feishu.cards import Json, to_json
-from adapters.feishu.errors import TOKEN_EXPIRED, WRONG_HOST, Refused, not_feishu
+from adapters.feishu.errors import TOKEN_EXPIRED, Refused, not_feishu
 from adapters.interface import DeliveryError
 
-HOSTS = ("https://open.feishu.cn", "https://open.larksuite.com")
 TIMEOUT = aiohttp.ClientTimeout(15)
 UPLOAD_TIMEOUT = aiohttp.ClientTimeout(50)
 RENEW_BEFORE = 300  # seconds before a token expires
 
 
 class Api:
-    """The app lives at one of `hosts`. Asking for its socket's address finds out which."""
-
-    def __init__(self, app_id: str, secret: str, hosts: Sequence[str]) -> None:
+    def __init__(self, app_id: str, secret: str, host: str) -> None:
         self._app_id = app_id
         self._secret = secret
-        self._hosts = list(hosts)
+        self._host = host
         self._token = ""
         self._renew_at = 0.0
         self._renewing = asyncio.Lock()
 
     @cached_property
     def _session(self) -> aiohttp.ClientSession:
-        return network.open_session(self._hosts[0], timeout=TIMEOUT, json_serialize=to_json)
+        return network.open_session(self._host, timeout=TIMEOUT, json_serialize=to_json)
 
     async def socket_address(self) -> Json:
         """Checks the secrets too, and connects nothing."""
         credentials = {"AppID": self._app_id, "AppSecret": self._secret}
-        try:
-            return await self._request("POST", "/callback/ws/endpoint", json=credentials)
-        except Refused as error:
-            if error.code != WRONG_HOST or len(self._hosts) == 1:
-                raise
-        del self._hosts[0]
-        return await self.socket_address()
+        return await self._request("POST", "/callback/ws/endpoint", json=credentials)
 
     async def connect(self, url: str) -> aiohttp.ClientWebSocketResponse:
         try:
@@ -90,7 +81,7 @@ class Api:
             return self._token
 
     async def _request(self, method: str, path: str, **options: Any) -> Json:
-        url = self._hosts[0] + path
+        url = self._host + path
         try:
             async with self._session.request(method, url, allow_redirects=False, **options) as response:
                 content = await response.read()

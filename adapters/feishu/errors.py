@@ -4,14 +4,13 @@ from adapters.interface import DeliveryError
 
 RATE_LIMITED = (99991400, 230020)
 TOKEN_EXPIRED = (99991661, 99991663)
-WRONG_HOST = 1000040351
 MISSING_SCOPE = 99991672
 BUSY = (1, 1000040343)
 GONE = (230011, 230110, 230031)  # recalled, deleted, or older than 14 days
 BAD_SECRET = "Check the App ID and App Secret, and run `nodgate connect feishu` again."
 ADVICE = {
     **dict.fromkeys((10003, 10014, 99991543, 1000040344, 1000040345), BAD_SECRET),
-    WRONG_HOST: "The app belongs to the other of Feishu and Lark. Unset NODGATE_FEISHU_API_URL.",
+    1000040351: "The app belongs to the other of Feishu and Lark. Put `lark:` before a Lark app's ID only.",
     MISSING_SCOPE: 'Add that scope under "Permissions & Scopes", and publish a new version.',
     230002: "Add the bot to the group.",
     230006: 'Add the feature "Bot" to the app, and publish a new version.',

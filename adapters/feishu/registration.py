@@ -9,8 +9,8 @@ import aiohttp
 from yarl import URL
 
 from adapters import network
-from adapters.feishu import MESSAGE_EVENT, SCOPES, TAP_EVENT
-from adapters.feishu.api import HOSTS, TIMEOUT, json_object, text_at
+from adapters.feishu import LARK, MESSAGE_EVENT, SCOPES, TAP_EVENT
+from adapters.feishu.api import TIMEOUT, json_object, text_at
 from adapters.feishu.cards import Json, to_json
 from adapters.interface import DeliveryError
 
@@ -25,9 +25,9 @@ NEEDS = {
 }
 
 
-async def create_app(api_url: str | None, show: Callable[[str], None]) -> tuple[str, str]:
+async def create_app(host: str, show: Callable[[str], None]) -> tuple[str, str]:
     """Shows a link, and gives the App ID and App Secret once somebody has opened it and agreed."""
-    url = (api_url or HOSTS[0]).rstrip("/").replace("://open.", "://accounts.") + PATH
+    url = host.rstrip("/").replace("://open.", "://accounts.") + PATH
     async with network.open_session(url, timeout=TIMEOUT) as session:
         offered = await _post(session, url, action="init")
         if "client_secret" not in offered.get("supported_auth_methods", ()):
@@ -45,15 +45,16 @@ async def create_app(api_url: str | None, show: Callable[[str], None]) -> tuple[
 
 
 async def _poll(session: aiohttp.ClientSession, url: str, code: str, interval: float) -> tuple[str, str]:
+    prefix = ""
     while True:
         answer = await _post(session, url, action="poll", device_code=code)
+        if is_lark := (answer.get("user_info") or {}).get("tenant_brand") == "lark":
+            url, prefix = url.replace("feishu.cn", "larksuite.com"), LARK
         if answer.get("client_secret"):
-            return text_at(answer, "client_id"), text_at(answer, "client_secret")
-        if (answer.get("user_info") or {}).get("tenant_brand") == "lark":
-            url = url.replace("feishu.cn", "larksuite.com")
-        elif answer.get("error") == "slow_down":
+            return prefix + text_at(answer, "client_id"), text_at(answer, "client_secret")
+        if answer.get("error") == "slow_down":
             interval += 5
-        elif answer.get("error") != "authorization_pending":
+        elif not is_lark and answer.get("error") != "authorization_pending":
             raise _failure(str(answer.get("error")))
         await asyncio.sleep(interval)
 

@@ -4,7 +4,7 @@ import asyncio
 import base64
 import hashlib
 import secrets
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NoReturn
 
@@ -15,6 +15,7 @@ from adapters import network
 from adapters.content import Card, File, line
 from adapters.events import IncomingMessage, Listener, Place, Sender, Tap, Toast
 from adapters.handlers import Handlers
+from adapters.inert import unlinked
 from adapters.interface import Adapter, DeliveryError
 from adapters.wecom import keypads, markdown
 from adapters.wecom.events import Callback
@@ -26,6 +27,13 @@ CHUNK_SIZE = 512 * 1024
 MAX_REMEMBERED = 2000  # keypads
 
 
+@dataclass(slots=True)
+class Unfinished:
+    message_id: str
+    keypads: list[Keypad]
+    sent: int = 0  # how many of them
+
+
 class WecomAdapter(Adapter):
     def __init__(self, bot_id: str, secret: str, api_url: str | None) -> None:
         self._bot_id = bot_id
@@ -35,6 +43,8 @@ class WecomAdapter(Adapter):
         self._connecting = asyncio.Lock()
         # By task id. An answer to a tap replaces the whole keypad, so it must repeat the buttons.
         self._keypads: dict[str, Keypad] = {}
+        # By chat, while the last thing there is a card that lacks some of its keypads.
+        self._unfinished: dict[str, Unfinished] = {}
 
     @cached_property
     def _session(self) -> aiohttp.ClientSession:
@@ -60,15 +70,22 @@ class WecomAdapter(Adapter):
         text = markdown.render([*card.blocks, *legend])
         if len(text.encode()) > markdown.MAX_BYTES:
             raise DeliveryError("The card is too big for one WeCom message.", permanent=True)
-        await self._post(place, "markdown", {"content": text})
-        message_id = secrets.token_hex(12)  # WeCom gives none
-        for index, keypad in enumerate(pads):
-            task_id = f"{message_id}-{index}"
+        progress = self._unfinished.get(place.chat)
+        if not progress or progress.keypads != pads:
+            await self._post(place, "markdown", {"content": text})
+            progress = Unfinished(secrets.token_hex(12), pads)  # WeCom gives no message id
+        for keypad in pads[progress.sent :]:
+            task_id = f"{progress.message_id}-{secrets.token_hex(4)}"  # new on a retry, as WeCom demands
             self._keypads[task_id] = keypad
             if len(self._keypads) > MAX_REMEMBERED:
                 del self._keypads[next(iter(self._keypads))]
-            await self._post(place, "template_card", keypad.render(task_id))
-        return message_id
+            try:
+                await self._post(place, "template_card", keypad.render(task_id))
+            except DeliveryError:
+                self._unfinished[place.chat] = progress
+                raise
+            progress.sent += 1
+        return progress.message_id
 
     async def edit(self, place: Place, message_id: str, card: Card) -> None:
         raise DeliveryError("WeCom cannot change a message that it has sent.", permanent=True)
@@ -99,6 +116,7 @@ class WecomAdapter(Adapter):
             await self._session.close()
 
     async def _post(self, place: Place, kind: str, content: Json) -> None:
+        self._unfinished.pop(place.chat, None)
         connection = await self._connected()
         await connection.call("aibot_send_msg", {"chatid": place.chat, "msgtype": kind, kind: content})
 
@@ -129,8 +147,7 @@ class WecomAdapter(Adapter):
             try:
                 await listener.heard(event)
             except Exception:  # WeCom will not send it again
-                words = listener.try_again(event.place).text
-                await self.send(event.place, Card(words, (line(words),)))
+                await self._say(event.place, listener.try_again(event.place))
                 raise
         elif event and event.data != INERT.data:
             task_id = event.message_id or ""
@@ -138,8 +155,7 @@ class WecomAdapter(Adapter):
             try:
                 toast = await listener.tapped(tap)
             except Exception:
-                if task_id in self._keypads:  # or saying so would take away the buttons to try with
-                    await self._answer(connection, frame, tap, task_id, listener.try_again(tap.place))
+                await self._answer(connection, frame, tap, task_id, listener.try_again(tap.place))
                 raise
             await self._answer(connection, frame, tap, task_id, toast)
 
@@ -151,9 +167,14 @@ class WecomAdapter(Adapter):
         keypad = self._keypads.get(task_id)
         if toast.ending:
             update["template_card"] = Keypad(toast.ending.summary).render(task_id, toast.ending.outcome)
-        elif keypad or toast.text:  # after a restart, the answer costs the tapper their buttons
-            update["template_card"] = (keypad or Keypad("")).render(task_id, toast.text)
+        elif keypad:
+            update["template_card"] = keypad.render(task_id, toast.text)
             update["userids"] = [tap.sender.id]
-        else:
-            return
+        else:  # sent before a restart: we cannot repeat its buttons, so it must stay as it is
+            return await self._say(Place(tap.sender.id), toast)
         await connection.call("aibot_respond_update_msg", update, frame.headers.req_id)
+        return None
+
+    async def _say(self, place: Place, toast: Toast) -> None:
+        if toast.text:
+            await self._post(place, "markdown", {"content": markdown.render([line(unlinked(toast.text))])})

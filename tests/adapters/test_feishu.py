@@ -4,6 +4,7 @@ import asyncio
 import base64
 import gzip
 import json
+import re
 
 import pytest
 from yarl import URL
@@ -11,8 +12,6 @@ from yarl import URL
 from adapters.content import Button, Card, Code, File, Link, Mention, Quoted, Words, line
 from adapters.events import Place, Toast
 from adapters.feishu import PLATFORM
-from adapters.feishu.adapter import FeishuAdapter
-from adapters.feishu.api import Api
 from adapters.feishu.frames import Frame
 from adapters.interface import DeliveryError
 from tests.fakes.chat import eventually
@@ -135,14 +134,24 @@ async def test_our_words_are_not_markup_and_our_link_survives_beside_quoted_text
     assert fake.posts[0].live == [link.url]
 
 
-async def test_a_lark_app_is_found_at_the_second_host(fake, bot, cleanup, ana):
-    async with FakeFeishu() as feishu:
-        feishu.foreign.add(bot.secrets["FEISHU_APP_ID"])
-        adapter = FeishuAdapter(Api(*bot.secrets.values(), [feishu.url, fake.url]))
+async def test_a_lark_app_from_a_qr_code_never_reaches_feishus_host(fake, bot, cleanup, ana, monkeypatch):
+    fake.scan(bot, "lark")
+    secrets = await PLATFORM.register(fake.url, lambda link: None)
+    assert re.fullmatch(PLATFORM.identity.pattern, secrets["FEISHU_APP_ID"])
+    async with FakeFeishu() as feishu:  # which knows no app, and so refuses every call
+        monkeypatch.setattr("adapters.feishu.FEISHU_HOST", feishu.url)
+        monkeypatch.setattr("adapters.feishu.LARK_HOST", fake.url)
+        adapter = PLATFORM.open(secrets, None)
         cleanup.push_async_callback(adapter.close)
         await adapter.identify()
         await adapter.send(Place(ana), card())
         assert (len(fake.posts), feishu.calls) == (1, [])
+
+
+async def test_an_app_at_the_wrong_host_is_told_how_to_name_the_right_one(fake, bot, adapter):
+    fake.foreign.add(bot.secrets["FEISHU_APP_ID"])
+    with pytest.raises(DeliveryError, match="Put `lark:` before"):
+        await adapter.identify()
 
 
 async def test_the_qr_code_asks_only_for_what_is_needed_and_gives_the_secrets(fake, bot):

@@ -81,6 +81,36 @@ async def test_an_ending_takes_everybodys_buttons_even_after_a_restart(
     assert len(heard.taps) == 1
 
 
+async def test_an_answer_after_a_restart_comes_in_private_and_leaves_the_buttons(
+    fake, open_bot, listen, bot, post, ana
+):
+    await listen(await open_bot(bot), lambda tap: Toast("Counted. Waiting for ben."))
+    await fake.tap(ana, post, "Approve")
+    await fake.post(ana, "Counted. Waiting for ben.")
+    assert (len(post.buttons), post.raw["copies"]) == (2, {})
+
+
+@pytest.mark.parametrize("fault", ["500", "lose_reply"])
+@pytest.mark.parametrize("interrupted", [False, True])
+async def test_a_retry_repeats_the_text_only_if_something_else_came_between(
+    fake, adapter, ana, monkeypatch, fault, interrupted
+):
+    def send_then_fail(*args):
+        monkeypatch.undo()
+        fake._send(*args)
+        fake.fail(fault)
+
+    card = replace(CARD, buttons=(BUTTONS[0][:1],))
+    monkeypatch.setattr(fake, "_send", send_then_fail)
+    with pytest.raises(DeliveryError):
+        await adapter.send(Place(ana), card)
+    if interrupted:
+        await adapter.send(Place(ana), Card("Other", (line("Other"),)))
+    await adapter.send(Place(ana), card)
+    assert [kind for _, kind in fake.messages].count("markdown") == (3 if interrupted else 1)
+    assert list(fake.posts[-1].buttons) == ["✅ Approve"]
+
+
 async def test_identifying_and_checking_do_not_evict_whoever_is_listening(fake, open_bot, bot, heard, ana):
     other = await open_bot(bot)
     await other.check_chat(Place(ana))

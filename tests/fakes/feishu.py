@@ -229,9 +229,9 @@ class FakeFeishu(LoopbackChat):
         answer = self.scanned or {"error": "authorization_pending"}
         return web.json_response(answer, status=400 if "error" in answer else 200)
 
-    def scan(self, bot):
+    def scan(self, bot, brand="feishu"):
         app_id, secret = bot.secrets.values()
-        self.scanned = {"client_id": app_id, "client_secret": secret, "user_info": {"tenant_brand": "feishu"}}
+        self.scanned = {"client_id": app_id, "client_secret": secret, "user_info": {"tenant_brand": brand}}
 
     # The long connection
 

@@ -45,6 +45,10 @@ class Press:
     at: float
     answered: asyncio.Future = field(default_factory=asyncio.Future)
 
+    def answer(self):
+        if not self.answered.done():
+            self.answered.set_result(None)
+
 
 class Refusal(Exception):
     pass
@@ -159,11 +163,15 @@ class FakeWecom(LoopbackChat):
         if self.wait_needed([((bot, chat), 30, 60), ((bot, chat), 1000, 3600)]):
             raise Refusal(45009, "api freq out of limit")
         post = Post(bot, chat, None, str(next(self._ids)), raw={"cards": {}, "copies": {}})
+        post.raw["connection"] = bot.connection
         if kind == "markdown":
             content = body[kind]["content"]
             self._require(0 < len(content.encode()) <= 20480, 40058, "markdown has 1 to 20,480 bytes")
             post.text, post.live = commonmark.read(content, links_in_code=True)
             self.posts.append(post)
+            for press in self._presses.values():
+                if press.user == chat and press.post.raw["connection"] is not bot.connection:
+                    press.answer()  # a restarted robot may answer in private, and leave the card alone
         elif kind == "template_card":
             self._add_card(post, body[kind])
         else:
@@ -197,7 +205,7 @@ class FakeWecom(LoopbackChat):
         self._require(card["task_id"] == press.task_id, 40058, "an update keeps its task_id")
         self._check(card)
         if self.now() - press.at > UPDATE_TIME:
-            press.answered.set_result(None)
+            press.answer()
             raise Refusal(846604, "request expired")
         post, keys = press.post, {button["key"] for button in card["button_list"]}
         for user in body.get("userids", ()):
@@ -212,7 +220,7 @@ class FakeWecom(LoopbackChat):
             post.text += f"\n{wecom_card.text_of(card)}"
             post.raw["copies"].clear()
             post.edits += 1
-        press.answered.set_result(None)
+        press.answer()
 
     def _upload(self, bot, step, body):
         if step == "init":

@@ -159,6 +159,11 @@ async def test_an_owner_sets_their_agents_override_and_nobody_reads_it(nodgate, 
     assert SECRET not in own + whole and "<strong>Telegram</strong>" in whole
     wrong = await dee.post("/admin/vault/set", scope="deployer", name="TELEGRAM_BOT_TOKEN", value="hunter2")
     assert wrong.status == 400 and "does not look like" in wrong.text and "hunter2" not in wrong.text
+    for name, value in (("small", "x"), ("TELEGRAM_BOT_TOKN", "x"), ("MINE", ""), ("WEBHOOK_SECRET", "x")):
+        wrong = await dee.post("/admin/vault/set?lang=zh", scope="deployer", name=name, value=value)
+        [problem] = re.findall(r'role="alert">([^<]+)', wrong.text)
+        assert problem[-1] in "。？" and not re.search("[a-z]+ [a-z]+", problem)
+    await dee.read("/admin?lang=en")
     await dee.post("/admin/vault/remove", scope="deployer", name="WEBHOOK_SECRET")
     assert "There are no entries" in await dee.read("/admin")
 
