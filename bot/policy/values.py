@@ -1,7 +1,7 @@
 """One value against one glob, read as what it is: a path, a URL, addresses or plain text.
 
-Each kind has two readings. `surely` is for rules that loosen: no reader of the value could take it for
-something that the glob leaves out. `possibly` is for rules that tighten: some reader could see a match.
+A rule that loosens uses `matches_all`: the value must match however a tool reads it. A rule that tightens
+uses `may_match`: it is enough that some tool could read the value as a match.
 """
 
 import posixpath
@@ -22,6 +22,7 @@ _ANY_LIST = re.compile(r"[,;\r\n&|`()]")  # also as a shell would part it
 _STATEMENTS = re.compile(";")
 _WORDS = re.compile(r"[\s,;<>\"'()]+")
 _CLIMBS = re.compile(r"(?:^|[/\\\s=])\.\.(?:$|[/\\\s;?#])")
+_HOME = re.compile(r"^(?:/root|/(?:home|[Uu]sers)/[^/]+)(?=/|$)")
 _ROOTED = re.compile(r"[/~]|[A-Za-z]:[/\\]|\$\{?HOME")
 
 
@@ -77,12 +78,12 @@ def _surely_path(pattern: str, path: str, workdir: WorkingDir) -> bool:
 def _possibly_path(pattern: str, path: str, workdir: WorkingDir) -> bool:
     glob = _path_glob(pattern)
     full = fold(normalise(path.strip().removeprefix("file://"), workdir))
-    at_home = re.sub(r"^(?:/root|/(?:home|users)/[^/]+)(?=/|$)", "~", full)
+    at_home = _HOME.sub("~", full)
     globs = [glob]
     if not _ROOTED.match(glob):
         globs.append(f"*/{glob}")  # at any depth
     elif full[0] == "~":
-        globs.append(re.sub(r"^(?:/root|/(?:home|Users)/[^/]+)(?=/|$)", "~", glob))
+        globs.append(_HOME.sub("~", glob))
     return any(resembles(one, form) for one in globs for form in (full, f"{full}/", at_home))
 
 
@@ -106,9 +107,8 @@ def _surely_url(pattern: str, text: str) -> bool:
     port = _DEFAULT_PORTS.get(scheme, "")
     host, host_glob = url[2].lower().removesuffix(port), wanted[2].lower().removesuffix(port)
     path_glob = wanted[3] or ("*" if host_glob.endswith("*") else "/")
-    host_glob = re.sub(
-        r"(?<=\w)\*$", "", host_glob
-    )  # `https://example.com*` is not for example.com.evil.test
+    # `https://example.com*` is not for example.com.evil.test.
+    host_glob = re.sub(r"(?<=\w)\*$", "", host_glob)
     return (
         url[2].isascii()
         and bool(_HOST.fullmatch(host))

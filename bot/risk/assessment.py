@@ -8,10 +8,9 @@ from bot.config.programs import Program
 from bot.i18n import N_
 from bot.risk.budget import TooLarge, budget
 from bot.risk.model import TOO_LARGE, UNPARSED, Assessment, Call, Category, Part, Reason, Risk, Scope
-from bot.risk.paths import WorkingDir, working_dir_of_call
+from bot.risk.paths import WorkingDir, bounded, working_dir_of_call
 from bot.risk.programs import adding
 from bot.risk.tools import command_argument, plan_steps
-from bot.risk.tools.arguments import bounded
 from bot.risk.tools.calls import parts_of
 from bot.risk.values import texts
 

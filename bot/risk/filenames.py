@@ -48,15 +48,16 @@ _SECRET_PLACE = re.compile(
     )""",
     re.X | re.S,
 )
+_SOURCES = """pub md rst py pyi js jsx ts tsx cjs cts mjs mts go rs rb java kt cs c h cpp swift
+    html css vue svelte tf sh crt mdx scss png svg jpg jpeg proto ex exs dart scala hpp cc snap"""
+_SOURCE_ENDS = tuple(f".{extension}" for extension in _SOURCES.split())
 _PUBLIC_NAME = re.compile(
-    r""".*\.(?:pub|md|rst|py|pyi|[cm]?[jt]sx?|go|rs|rb|java|kt|cs|c|h|cpp|swift|html|css|vue|svelte|tf|sh|crt
-        |mdx|scss|png|svg|jpe?g|proto|ex|exs|dart|scala|hpp|cc|snap)
-    | .*[._-](?:example|sample|template|tmpl|tpl|dist|defaults|schema)(?:\.\w+)? | (?:example|sample)\..*
+    r""".*[._-](?:example|sample|template|tmpl|tpl|dist|defaults|schema)(?:\.\w+)? | (?:example|sample)\..*
     | (?:.*[._-])?(?:cert|certificate|fullchain|chain|ca|cacert|bundle|public|pubkey|pub)\.(?:pem|key)
     | known_hosts | authorized_keys | \.gitkeep""",
     re.X | re.S,
 )
-_BACKUP = re.compile(r"(?:\.(?:bak|backup|old|orig|save)|~)$")
+_BACKUP_ENDS = (".bak", ".backup", ".old", ".orig", ".save", "~")
 _PUBLIC_PLACE = re.compile(
     r"/\.(?:ssh|aws)/config$|/\.github/workflows/|^/(?:etc/ssl/certs|etc/apt/keyrings|usr/share/keyrings)/"
 )
@@ -133,10 +134,13 @@ def has_glob(path: str) -> bool:
 
 def is_secret(path: str) -> bool:
     key = _key(path)
-    key = _BACKUP.sub("", key)
+    if key.endswith(_BACKUP_ENDS):
+        key = key[:-1] if key[-1] == "~" else key.rpartition(".")[0]
     name = key.rpartition("/")[2]
+    if name.endswith(_SOURCE_ENDS) and not has_glob(key):
+        return False
     if _SECRET_NAME.fullmatch(name) or _SECRET_PLACE.search(key):
-        return not (_PUBLIC_NAME.fullmatch(name) or _PUBLIC_PLACE.search(key))
+        return not (name.endswith(_SOURCE_ENDS) or _PUBLIC_NAME.fullmatch(name) or _PUBLIC_PLACE.search(key))
     return has_glob(key) and _may_match_secret(key)
 
 

@@ -11,8 +11,6 @@ from bot.i18n import N_
 from bot.risk import budget, filenames
 from bot.risk import project as projects
 from bot.risk.model import CHANGES_HOOKS, TOUCHES_NODGATE, Call, Category, Part, Reason, Risk, Scope
-from bot.risk.project import is_broad as is_broad
-from bot.risk.project import is_temporary as is_temporary
 from bot.risk.values import texts
 
 _HOME_VARIABLE = re.compile(r"(?:\$HOME|\$\{HOME\}|%USERPROFILE%|\$env:USERPROFILE)(?=[/\\]|$)", re.I)
@@ -20,11 +18,11 @@ _WINDOWS = re.compile(r"[A-Za-z]:[/\\]|\\\\|(?:~|\.\.?|%\w+%|\$env:\w+)\\")
 _DRIVE = re.compile(r"(?:/mnt|/cygdrive)?/([A-Za-z])(?=/|$)")  # as Git Bash, WSL and Cygwin write it
 _PROCESS_ROOT = re.compile(r"^(?:/proc/[^/]+/root)+(?=/)")
 FRESH_TEMPORARY = "/tmp/tmp.XXXXXX"  # stands for what `mktemp` has just made
-_READ: frozenset[Category] = frozenset({"read"})
 _SECRET_READ: frozenset[Category] = frozenset({"read", "secret_read"})
 _WRITE: frozenset[Category] = frozenset({"fs_write"})
 _SECRET_WRITE: frozenset[Category] = frozenset({"fs_write", "secret_write"})
 _NOTES: frozenset[Category] = frozenset({"memory_write"})
+ONLY_READS = Part(Risk.LOW, frozenset({"read"}), (Reason(N_("only reads")),), changes=False)
 KEEPS_NOTES = Part(Risk.LOW, _NOTES, (Reason(N_("keeps the agent's own notes")),))
 _MAX_FOLDERS = 64
 _MAX_FOLDER_LENGTH = 1024
@@ -53,15 +51,20 @@ def working_dir_of_call(call: Call, workspace: str | None) -> WorkingDir:
         cwd if isinstance(cwd, str) else None,
         workspace,
         project if isinstance(project, str) and len(project) <= _MAX_FOLDER_LENGTH else None,
-        _folders(worktrees),
-        _folders(protected),
+        _folders(worktrees) if worktrees else (),
+        _folders(protected) if protected else (),
     )
 
 
 def _folders(value: object) -> tuple[str, ...]:
-    return (
-        tuple(it for it in texts(value)[:_MAX_FOLDERS] if 0 < len(it) <= _MAX_FOLDER_LENGTH) if value else ()
-    )
+    return tuple(it for it in texts(value)[:_MAX_FOLDERS] if 0 < len(it) <= _MAX_FOLDER_LENGTH)
+
+
+def bounded(workdir: WorkingDir) -> WorkingDir:
+    """Every relative path repeats the folder, so an endless one would make the work quadratic."""
+    if len(workdir.cwd or "") > _MAX_FOLDER_LENGTH:
+        raise ValueError("the working folder is too long")
+    return workdir
 
 
 @lru_cache(maxsize=256)  # an agent's calls all come from the same few folders
@@ -137,7 +140,7 @@ def reading(path: str, workdir: WorkingDir) -> Part:
         return Part(Risk.HIGH, _SECRET_READ, (Reason(TOUCHES_NODGATE, path),), changes=False)
     if filenames.is_secret(full):
         return Part(Risk.HIGH, _SECRET_READ, (Reason(N_("reads a secret"), path),), changes=False)
-    return Part(Risk.LOW, _READ, (Reason(N_("only reads")),), changes=False)
+    return ONLY_READS
 
 
 def editing(path: str, workdir: WorkingDir) -> Part:
@@ -161,7 +164,7 @@ def writing(path: str, workdir: WorkingDir, *, deletes: bool = False, recursive:
     danger = _protected(filenames.unglobbed(full), workdir, inside, whole=deletes or recursive)
     if not danger and deletes:
         danger = _loss(full, relative, is_scratch, recursive)
-    if not danger and recursive and not inside and is_broad(full.removesuffix("/*")):
+    if not danger and recursive and not inside and projects.is_broad(full.removesuffix("/*")):
         danger = N_("changes system files")
     if danger:
         return Part(Risk.HIGH, _WRITE, (Reason(danger, path),), writes=where)

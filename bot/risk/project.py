@@ -35,6 +35,11 @@ def is_broad(path: str) -> bool:
     return bool(_SHARED.fullmatch(path) or HOME.fullmatch(path))
 
 
+def holds_everything(path: str) -> bool:
+    """Whether a path is broad, and not just a temporary folder."""
+    return is_broad(path) and not is_temporary(path)
+
+
 def is_work_folder(folder: str) -> bool:
     return folder[0] in "/~" and not is_broad(folder) and not filenames.is_system(folder)
 

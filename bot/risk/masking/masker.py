@@ -83,9 +83,8 @@ class Masker:
 # {"name": "DB_PASSWORD", "value": ...}, and a browser's {"selector": "#password", "text": ...}
 _LABELS = ("name", "Name", "key", "Key", "ParameterKey", "header", "field", "label", "selector", "element")
 _CONTENTS = frozenset({"value", "Value", "ParameterValue", "data", "text"})
-_PAIRED = frozenset(
-    {"headers", "Headers", "params", "fields", "form", "cookies", "env"}
-)  # [name, value, ...]
+# These may hold [name, value, name, value, ...].
+_PAIRED = frozenset({"headers", "Headers", "params", "fields", "form", "cookies", "env"})
 _LOGINS = frozenset({"auth", "basic_auth", "basicAuth"})  # [user, password], or "user:password"
 _USER = re.compile(r"[\w.@+-]{1,100}+:(?!//)")
 

@@ -80,6 +80,7 @@ _SURELY_QUOTED = re.compile(
     rf"(?:{_PLAIN}[;&|\n]++)*+ *+(?:export )?(?:\w++=(?:[\w./:-]++|'[^']*+') )*+"
     rf"(?:\w++(?:=|: )|(?:psql|mysql\w*|mongo\w*|redis-cli|curl|wget|helm|docker login) {_PLAIN})"
 )
+_WORD = re.compile(r"""[^\s"'`;&|<>(),]*+""")
 _MAX_PREFIX_LENGTH = 1000
 
 
@@ -155,9 +156,6 @@ def value_at(text: str, start: int, before: str = "") -> Span | None:
     if scheme := SCHEME.match(text, start):
         start = scheme.end()
     return hideable(text, start, end)
-
-
-_WORD = re.compile(r"""[^\s"'`;&|<>(),]*+""")
 
 
 def end_of_word(text: str, start: int) -> int:

@@ -17,14 +17,14 @@ kubectl:
         get|logs|top|explain|version|api-resources|api-versions|events|wait|whoami|status|options|completion,
         cluster-info $, rollout status|history, config view|current-context|get-*, auth can-i|whoami,
         plugin|krew list
-    - clusters.exec_: exec|rsh
+    - containers.exec_in_pod: exec|rsh
     - containers.copy_across: cp
     - works: --dry-run=client|server, kustomize, krew search|info
     - configures: config use-context|set-context|use, project
     - connects: port-forward !--address
     - destroys: delete
   otherwise: infrastructure
-  operands: clusters.listed_kinds
+  operands: containers.listed_kinds
   helps: true
   flags: >-
     -Aw -nolcL= --namespace= --context= --cluster= --output= --selector= --container= --request-timeout=

@@ -101,7 +101,7 @@ rc-update:
   otherwise: services
 
 kill:
-  otherwise: services.kill
+  otherwise: builtins.kill
   flags: -0lL
 
 pkill:

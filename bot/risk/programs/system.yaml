@@ -5,7 +5,7 @@ date:
     - system: -s|--set
     - lists: $, +* $, -j
   otherwise: system
-  operands: system.date_file
+  operands: readers.date_file
   subcommands: 0
   flags: -jnRu -dfrv= -I? --date= --reference= --utc --universal --iso-8601 --rfc-3339= --rfc-email
   input_flags: --file

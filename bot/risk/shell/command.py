@@ -10,16 +10,18 @@ from typing import Protocol
 from bot.risk import filenames, paths
 from bot.risk.budget import spend_characters
 from bot.risk.model import Part, Reason, Risk, Scope
+from bot.risk.project import is_temporary
 from bot.risk.shell import effects as does
 from bot.risk.shell.effects import Effect
 from bot.risk.shell.expansion.state import MAX_GRANT_LENGTH, State
-from bot.risk.shell.expansion.values import OUTPUT, Stream, Unknown, taints_of
+from bot.risk.shell.expansion.values import OUTPUT, Stream, Unknown, are_known, taints_of
 from bot.risk.shell.expansion.variables import ListedFile
 from bot.risk.shell.options import DeclaredFlags, Options
 
 _NOT_A_FILE = re.compile(r"-|/dev/(?:null|zero|std(?:in|out|err)|tty|fd/[012])|\$null|NUL")
 _BEFORE_A_VALUE = re.compile(r"^(?:\S*=|-\w(?=[/~.]))")  # as in `--out=PATH` and `-oPATH`
 _SOCKET = ("/dev/tcp/", "/dev/udp/")
+_SPECIAL = re.compile(r"""[\s'";&|<>]""")
 _NO_FLAGS = DeclaredFlags()
 _INSTALLS = ("install", "ci", "add", "sync")
 STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0")
@@ -63,6 +65,19 @@ class Command:
         """The arguments, read with the flags that the program's table declares."""
         return self.flags.parse(self.args, stop)
 
+    def full_path(self, path: str) -> str:
+        return paths.normalise(path, self.state.workdir)
+
+    def is_inside(self, path: str) -> bool:
+        return paths.is_inside(self.full_path(path), self.state.workdir)
+
+    def keep_dangers(self, since: int, doubtful: Sequence[Effect] = ()) -> None:
+        """Drops the findings from that index on that are not high, or that are one of the doubtful."""
+        phrases = [effect.phrase for effect in doubtful]
+        self.findings[since:] = [
+            it for it in self.findings[since:] if it.risk is Risk.HIGH and it.reasons[0].phrase not in phrases
+        ]
+
     def needs_own_grant(self, since: int) -> bool:
         """Whether a finding from that index on already asks for more than a grant on a folder."""
         return any(part.risk and not (part.scope and part.writes) for part in self.findings[since:])
@@ -101,14 +116,11 @@ class Command:
         path = _BEFORE_A_VALUE.sub("", word)
         if not (path.startswith(("/", "~", "$HOME")) or ("../" in f"{path}/" and " " not in path)):
             return False
-        full = paths.normalise(path, self.state.workdir)
-        return not (
-            paths.is_inside(full, self.state.workdir) or paths.is_temporary(full) or full == "/dev/null"
-        )
+        return not (self.is_inside(path) or is_temporary(self.full_path(path)) or path == "/dev/null")
 
     def narrow(self, *words: str) -> None:
         """Makes a grant name these words too: a script, a host, a subcommand."""
-        settled = self.grant is not None and not any(isinstance(word, Unknown) for word in words)
+        settled = self.grant is not None and are_known(words)
         grant = " ".join([self.grant or "", *map(quoted, words)])
         self.grant = grant if settled and len(grant) <= MAX_GRANT_LENGTH else None
 
@@ -149,16 +161,14 @@ class Command:
         """A write whose content matters if the file is run later in the same command."""
         self.write(path, edits=edits and not self.state.wrapped and not (content and content.taints))
         if content and (content.taints or content.text is not None):
-            self.state.files[paths.normalise(path, self.state.workdir)] = content
+            self.state.files[self.full_path(path)] = content
 
     def content(self, path: str) -> Stream | None:
         if isinstance(path, ListedFile):
             return path.content
         if path in STANDARD_INPUT:
             return self.stdin
-        content = (
-            self.state.files.get(paths.normalise(path, self.state.workdir)) if self.state.files else None
-        )
+        content = self.state.files.get(self.full_path(path)) if self.state.files else None
         spend_characters(len(content.text or "") if content else 0)
         return content
 
@@ -185,14 +195,14 @@ class Command:
         """Adds the dangers that another program would have with these arguments."""
         before, output = len(self.findings), self.output
         self.run([name, *args], self.state.fork())
-        self.findings[before:] = _dangers(self.findings[before:], () if left_open else (does.OPEN_SHELL,))
+        self.keep_dangers(before, () if left_open else (does.OPEN_SHELL,))
         self.output = output
 
     def suspect_script(self, text: str) -> None:
         """Adds the clear dangers of text that may not be shell code at all."""
-        self.findings += _dangers(
-            self.walker.trial(text, self.state.fork()), (does.OBSCURED, does.OPEN_SHELL)
-        )
+        before = len(self.findings)
+        self.findings += self.walker.trial(text, self.state.fork())
+        self.keep_dangers(before, (does.OBSCURED, does.OPEN_SHELL))
 
     def script(self, text: str, state: State | None = None, *, powershell: bool = False) -> None:
         """This command runs shell code, whose commands become parts of their own."""
@@ -236,14 +246,6 @@ def _finding(effect: Effect, subject: str, program: Scope | None, action: str | 
 
 
 _usual_finding = lru_cache(maxsize=1024)(_finding)  # agents run the same few programs all day
-
-
-def _dangers(parts: list[Part], doubtful: Sequence[Effect]) -> list[Part]:
-    phrases = [effect.phrase for effect in doubtful]
-    return [part for part in parts if part.risk is Risk.HIGH and part.reasons[0].phrase not in phrases]
-
-
-_SPECIAL = re.compile(r"""[\s'";&|<>]""")
 
 
 def quoted(word: str) -> str:

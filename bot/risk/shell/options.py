@@ -79,7 +79,7 @@ class Options:
 
     def exactly(self, *names: str) -> bool:
         """Whether one of the flags is given in full and not switched off. For flags that lower risk."""
-        return any(
+        return not self.flags.keys().isdisjoint(names) and any(
             name in self.flags
             and not {"false", "none", "0"} & {value.lower() for value in self.flags[name]}
             and "--no-" + name[2:] not in self.flags
@@ -88,22 +88,22 @@ class Options:
 
     def has(self, *names: str) -> bool:
         """Whether one of the flags is given, perhaps abbreviated. For flags that raise risk."""
-        return any(_spells(flag, names) for flag in self.flags)
+        return bool(self._given(names))
 
     def values(self, *names: str) -> list[str]:
         return [
-            value
-            for flag, values in self.flags.items()
-            if _spells(flag, names)
-            for value in values or self._maybe.get(flag, [])
+            value for flag in self._given(names) for value in self.flags[flag] or self._maybe.get(flag, ())
+        ]
+
+    def _given(self, names: tuple[str, ...]) -> list[str]:
+        return [
+            flag for flag in self.flags if flag in names or (flag[1] == "-" and _abbreviates(flag, names))
         ]
 
 
-def _spells(flag: str, names: tuple[str, ...]) -> bool:
-    if flag in names:
-        return True
+def _abbreviates(flag: str, names: tuple[str, ...]) -> bool:
     # `--output` is a flag of its own more often than it is short for `--output-dir`.
-    return len(flag) > 2 and flag[1] == "-" and any(n.startswith(flag) and n[len(flag)] != "-" for n in names)
+    return len(flag) > 2 and any(name.startswith(flag) and name[len(flag)] != "-" for name in names)
 
 
 class DeclaredFlags:

@@ -40,18 +40,6 @@ def parts_of(command: Command, shown: str, *, wraps: bool = False) -> list[Part]
         writes = "outside" if "outside" in places else group[0].writes if len(places) == 1 else None
         routine = all(part.routine for part in group)
         wider = tuple(it for it in group[0].wider if all(it in part.wider for part in group))
-        parts.append(
-            Part(
-                risk,
-                categories,
-                reasons[:_MAX_REASONS],
-                changes,
-                shown,
-                writes,
-                scope,
-                wraps,
-                routine,
-                wider=wider,
-            )
-        )
+        what = (risk, categories, reasons[:_MAX_REASONS], changes, shown, writes)
+        parts.append(Part(*what, scope, wraps, routine, wider=wider))
     return parts

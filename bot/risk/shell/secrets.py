@@ -7,7 +7,7 @@ from posixpath import dirname
 from bot.risk import filenames, paths
 from bot.risk.budget import spend
 from bot.risk.masking.names import Secrecy, secrecy_of
-from bot.risk.project import is_broad
+from bot.risk.project import holds_everything
 from bot.risk.shell import effects as does
 from bot.risk.shell.command import Command
 from bot.risk.shell.effects import Effect
@@ -62,7 +62,7 @@ def check_path(command: Command, word: str, flag: str = "") -> None:
 
 def check_name(command: Command, path: str) -> None:
     """For a program that shows nothing of what is in a file. A folder of secrets may still be listed."""
-    full = paths.normalise(path, command.state.workdir)
+    full = command.full_path(path)
     if filenames.is_secret(full) and not _PACKAGE.fullmatch(path[:500]):
         is_folder = filenames.is_secret(f"{full}/_") and not filenames.is_secret(f"{dirname(full)}/_")
         if not is_folder:
@@ -79,16 +79,15 @@ def check_variables(command: Command) -> None:
 def read_widely(command: Command, folder: str) -> None:
     """For a program that reads everything under a folder."""
     command.read(folder)
-    full = paths.normalise(folder, command.state.workdir).removesuffix("/*")
-    if full in ("/etc", "~/.config") or (is_broad(full) and "tmp" not in full):
+    full = command.full_path(folder).removesuffix("/*")
+    if full in ("/etc", "~/.config") or holds_everything(full):
         command.note(does.SEARCHES_WIDELY, folder, grantable=False)
 
 
 def print_folder(command: Command, folder: str) -> None:
     """For a program that prints everything under a folder."""
     read_widely(command, folder)
-    workdir = command.state.workdir
-    if paths.within(paths.normalise(folder, workdir), workdir) in ("", "."):
+    if paths.within(command.full_path(folder), command.state.workdir) in ("", "."):
         command.note(does.PRINTS_PROJECT, grantable=False)
 
 

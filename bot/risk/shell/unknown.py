@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Sequence
 
 from bot.risk import programs
-from bot.risk.model import Risk
 from bot.risk.shell import effects as does
 from bot.risk.shell.command import Command
 from bot.risk.shell.expansion.values import Unknown
@@ -177,4 +176,4 @@ def _check_written(command: Command, suspects: Collection[str]) -> None:
             and path[:1] in ("/", "~", ".")
         ):
             command.write(path)
-    command.findings[before:] = [part for part in command.findings[before:] if part.risk is Risk.HIGH]
+    command.keep_dangers(before)

@@ -15,15 +15,7 @@ from bot.risk.shell.expansion.variables import Expander, assign, inherited
 from bot.risk.shell.handlers.builtins import SHELL_STATE
 from bot.risk.shell.parsing.parser import parse
 from bot.risk.shell.parsing.powershell import parse_powershell
-from bot.risk.shell.parsing.syntax import (
-    MAX_DEPTH,
-    Compound,
-    Script,
-    Simple,
-    Substitution,
-    Unreadable,
-    Word,
-)
+from bot.risk.shell.parsing.syntax import MAX_DEPTH, Compound, Script, Simple, Substitution, Unreadable, Word
 from bot.risk.shell.parts import parts_of
 from bot.risk.shell.redirects import judge_inputs, judge_outputs
 

@@ -1,4 +1,4 @@
-"""What SQL statements and client commands do, as patterns over their outline (see `sql_text`)."""
+"""What SQL statements and client commands do, as patterns over their outline (see `text.Statement`)."""
 
 import re
 from typing import NamedTuple

@@ -74,18 +74,13 @@ def is_plan(call: Call) -> bool:
 def plan_steps(call: Call) -> list[Call]:
     """The steps that are calls. Each is judged again when the agent makes it."""
     steps = call.arguments.get("steps")
-    if not is_plan(call) or not isinstance(steps, list):
+    if not isinstance(steps, list) or not is_plan(call):
         return []
     context = {"cwd": call.context["cwd"]} if "cwd" in call.context else {}
-    return [
-        Call(
-            step["tool"],
-            arguments
-            if isinstance(arguments := step.get("arguments", {}), Mapping)
-            else {"arguments": arguments},
-            str(step["server"]) if step.get("server") else None,
-            context,
-        )
-        for step in steps
-        if isinstance(step, Mapping) and isinstance(step.get("tool"), str)
-    ]
+    calls = []
+    for step in steps:
+        if isinstance(step, Mapping) and isinstance(step.get("tool"), str):
+            given, server = step.get("arguments", {}), step.get("server")
+            arguments = given if isinstance(given, Mapping) else {"arguments": given}
+            calls.append(Call(step["tool"], arguments, str(server) if server else None, context))
+    return calls

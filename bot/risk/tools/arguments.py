@@ -11,7 +11,7 @@ from bot.risk.budget import spend
 from bot.risk.http import assess_fetch
 from bot.risk.masking.shapes import holds_token
 from bot.risk.model import Part, Reason, Risk
-from bot.risk.paths import WorkingDir, normalise, reading, writing
+from bot.risk.paths import WorkingDir, bounded, normalise, reading, writing
 from bot.risk.shell import assess_command
 from bot.risk.sql import assess_sql
 from bot.risk.sql.rules import UNREADABLE
@@ -42,19 +42,16 @@ _MUTATION = re.compile(r"(?:\A|[\n}])[ \t]*+mutation\b")
 _WRITES = re.compile(r"\b(?:CREATE|MERGE|SET|DELETE|INSERT|UPDATE|REMOVE|DROP|CALL)\b|\$(?:out|merge)\b")
 _GRAPHQL_FIELD = re.compile(r"\b(\w++)\s*+\(")
 # A server that wraps one of these programs takes its arguments alone: `FLUSHALL`, or `group delete`.
-_CLIENTS = {
-    **{name: name for name in ("kubectl", "helm", "terraform", "pulumi", "docker", "podman", "git", "gh")},
-    **{name: name for name in ("aws", "gcloud", "gsutil", "az", "azd", "oci", "doctl", "heroku", "flyctl")},
-    **{
-        name: name for name in ("vercel", "netlify", "wrangler", "firebase", "stripe", "npm", "argocd", "adb")
-    },
+_NAMESAKES = """kubectl helm terraform pulumi docker podman git gh aws gcloud gsutil az azd oci doctl heroku
+    flyctl vercel netlify wrangler firebase stripe npm argocd adb"""
+_CLIENTS = {name: name for name in _NAMESAKES.split()} | {
     "redis": "redis-cli",
     "valkey": "redis-cli",
     "azure": "az",
     "gcp": "gcloud",
     "github": "gh",
     "kubernetes": "kubectl",
-    "k s": "kubectl",
+    "k s": "kubectl",  # k8s, whose digit is dropped from a name
     "fly": "flyctl",
     "tofu": "terraform",
 }
@@ -72,15 +69,7 @@ _CHANGES_FILES = re.compile(
 )
 _ON_FILES = re.compile(r"\b(?:files?|filesystem|fs|directory|dir|folder)\b")
 _INTERPRETERS = {"javascript": "node", "js": "node", "typescript": "node", "node": "node", "ruby": "ruby"}
-_MAX_FOLDER_LENGTH = 1024
 _BODIES = ("body", "data", "json", "form", "payload", "files")
-
-
-def bounded(workdir: WorkingDir) -> WorkingDir:
-    """Every relative path repeats the folder, so an endless one would make the work quadratic."""
-    if len(workdir.cwd or "") > _MAX_FOLDER_LENGTH:
-        raise ValueError("the working folder is too long")
-    return workdir
 
 
 def moved(arguments: Mapping[str, Any], workdir: WorkingDir) -> WorkingDir:

@@ -42,26 +42,19 @@ class Tool:
     modes: Mapping[str, "Tool"] = field(default_factory=dict)
 
 
-def _names(names: str) -> list[str]:
-    return names.split()
-
-
 def _each(names: str, tool: Tool) -> dict[str, Tool]:
-    return dict.fromkeys(_names(names), tool)
+    return dict.fromkeys(names.split(), tool)
 
 
 FILE = ("file_path", "path", "absolute_path", "target_file", "notebook_path", "filePath", "file", "filename")
 FOLDER = ("path", "dir_path", "target_directory", "relative_workspace_path", "directory")
 WORKDIR = ("workdir", "cwd", "dir_path", "directory", "working_directory", "working_dir")
-COSMETIC = frozenset(
-    _names(
-        """description explanation justification instruction instructions timeout timeout_ms timeoutMs
+_COSMETIC = """description explanation justification instruction instructions timeout timeout_ms timeoutMs
     timeout_seconds yieldMs yield_time_ms block_until_ms max_output_tokens run_in_background is_background
     background notify_on_complete check_interval pty tty login prefix_rule offset limit head_limit
-    start_line end_line pages max_chars maxChars extractMode title timeoutSeconds
-    watch_patterns delay_ms wait_for_previous"""
-    )
-)
+    start_line end_line pages max_chars maxChars extractMode title timeoutSeconds watch_patterns delay_ms
+    wait_for_previous"""
+COSMETIC = frozenset(_COSMETIC.split())
 
 _LOOK, _CONTROL, _CHORE, _NOTES = Tool("look"), Tool("control"), Tool("chore"), Tool("notes")
 _READ, _WRITE, _EDIT = Tool("read", FILE), Tool("write", FILE), Tool("edit", FILE)
@@ -136,7 +129,7 @@ _TOOLS: dict[str, Tool] = {
     "task": Tool("delegate", ("prompt",), switch="command"),  # that only names the slash command behind it
     "resume_agent": Tool("delegate"),
     "SendMessage": Tool("chore"),  # to another of its agents
-    **_each("plan", Tool("plan", ("plan",))),
+    "plan": Tool("plan", ("plan",)),
     **_each("ExitPlanMode exit_plan_mode plan_exit", Tool("plan", ("plan",), optional=True)),
     **_each(
         """KillShell KillBash TaskStop close_agent close_terminal Skill skill SlashCommand activate_skill
@@ -150,7 +143,7 @@ _TOOLS: dict[str, Tool] = {
     **_each("vision_analyze video_analyze", Tool("view", ("image_url", "video_url"))),
     **_each("image pdf", Tool("view", ("image", "images", "pdf", "pdfs"))),
     **_each("browser_click browser_type browser_press browser_dialog browser_cdp", Tool("browse")),
-    "browser_console": Tool("look"),
+    "browser_console": _LOOK,
     "tool_call": Tool("call"),
     "openclaw": Tool("configure"),  # has another model turn change its setup
     **_each("cron cronjob", Tool("control", switch="action", modes=_each("list status runs", _LOOK))),

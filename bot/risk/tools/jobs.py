@@ -10,16 +10,16 @@ from bot.risk.filenames import is_disposable
 from bot.risk.model import CHANGES_HOOKS, UNPARSED, Call, Category, Part, Reason, Risk, Scope
 from bot.risk.paths import (
     KEEPS_NOTES,
+    ONLY_READS,
     WorkingDir,
     editing,
-    is_broad,
     is_inside,
     normalise,
     reading,
     within,
     writing,
 )
-from bot.risk.project import is_scratch
+from bot.risk.project import is_broad, is_scratch
 from bot.risk.shell import assess_command, assess_powershell
 from bot.risk.shell.effects import SEARCHES_FOR_SECRETS
 from bot.risk.shell.secrets import is_secret_search
@@ -34,7 +34,6 @@ from bot.risk.values import texts
 # Each takes the tool's main argument, which is a string or a list of strings.
 Handler = Callable[[Any, Call, WorkingDir], Iterator[Part]]
 
-_READS = Part(Risk.LOW, frozenset({"read"}), (Reason(N_("only reads")),), changes=False)
 _SHELL = re.compile(r"(?:(?:/usr(?:/local)?|/opt/homebrew)?/bin/)?(?:ba|z|da)?sh")
 _POWERSHELL = re.compile(r"(?:powershell|pwsh)(?:\.exe)?", re.IGNORECASE)
 _BESIDE_A_COMMAND = COSMETIC.union(
@@ -200,7 +199,7 @@ def _view(sources: str | list[str], call: Call, workdir: WorkingDir) -> Iterator
 
 
 def _search(query: str | list[str], call: Call, workdir: WorkingDir) -> Iterator[Part]:
-    yield replace(_READS, reasons=(Reason(N_("searches the web")),))
+    yield replace(ONLY_READS, reasons=(Reason(N_("searches the web")),))
     yield from leaking(query)
 
 
@@ -221,9 +220,9 @@ HANDLERS: dict[Job, Handler] = {
 }
 # Jobs whose risk does not depend on their main argument, and `type` with nothing to type.
 FIXED: dict[Job, Part] = {
-    "list": _READS,
-    "look": _READS,
-    "type": _READS,
+    "list": ONLY_READS,
+    "look": ONLY_READS,
+    "type": ONLY_READS,
     "notes": KEEPS_NOTES,
     "delegate": Part(Risk.LOW, frozenset({"delegation"}), (Reason(N_("starts a sub-agent")),)),
     "plan": Part(Risk.MEDIUM, frozenset(), (Reason(N_("is a plan")),)),

@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, cast
 
 from bot.risk.values import words_of
 
@@ -37,4 +37,4 @@ def role_of(key: str) -> Role | None:
 @lru_cache(maxsize=4096)
 def _role_of(key: str) -> Role | None:
     match = _ROLE.fullmatch(_CHINESE.get(key) or "_".join(words_of(key)))
-    return next((role for role in _ROLES if match and match.lastgroup == role), None)
+    return cast(Role, match.lastgroup) if match else None

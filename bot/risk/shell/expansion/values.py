@@ -1,6 +1,7 @@
 """What is known, without running anything, about the words and streams of a command."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, Self
 
@@ -42,6 +43,10 @@ class Unknown(str):
 
 def taints_of(word: str) -> Taints:
     return word.taints if isinstance(word, Unknown) else CLEAN
+
+
+def are_known(words: Iterable[str]) -> bool:
+    return not any(isinstance(word, Unknown) for word in words)
 
 
 def part_of(word: str, text: str) -> str:

@@ -174,3 +174,12 @@ def mktemp(command: Command) -> None:
     command.note(does.WORKS_HERE)
     if all(_TEMPORARY_TEMPLATE.fullmatch(place) for place in places):
         command.output = Stream(Unknown(FRESH_TEMPORARY))
+
+
+def kill(command: Command) -> None:
+    """Stopping a job that this shell started harms nobody else."""
+    if command.args[:1] in (["-l"], ["-L"]) or (command.args[:1] == ["-0"] and len(command.args) == 2):
+        return command.note(does.READS)
+    targets = command.args[1:] if command.args and command.args[0].startswith("-") else command.args
+    own = all(target.startswith("%") or target == "$!" for target in targets)
+    return command.note(does.WORKS_HERE if own else does.KILLS, " ".join(targets))

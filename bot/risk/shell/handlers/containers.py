@@ -1,12 +1,13 @@
-"""Docker and the programs that copy its command line."""
+"""Docker, the programs that copy its command line, and kubectl."""
 
 import re
 from collections.abc import Sequence
 
-from bot.risk import filenames, paths
+from bot.risk import filenames
+from bot.risk.project import holds_everything
 from bot.risk.shell import effects as does
 from bot.risk.shell.command import Command, quoted
-from bot.risk.shell.expansion.values import Unknown, joined, part_of
+from bot.risk.shell.expansion.values import are_known, joined, part_of
 from bot.risk.shell.options import Options, flags
 
 _RUN_VALUED = flags(
@@ -22,9 +23,7 @@ _TOOL_IMAGE = re.compile(r"\b(aws|az|gcloud|kubectl|helm|terraform|rclone)(?:-cl
 def run_inside(command: Command, target: Sequence[str], words: Sequence[str]) -> None:
     """Judges a command that runs in a container or on a host, which a grant must name."""
     wrapper = " ".join([*command.name.split(), *map(quoted, target)])
-    settled = command.grant == command.name.split()[0] and not any(
-        isinstance(word, Unknown) for word in target
-    )
+    settled = command.grant == command.name.split()[0] and are_known(target)
     command.run(words, command.state.elsewhere(wrapper if settled else None, wrapper))
 
 
@@ -54,15 +53,11 @@ def run(command: Command) -> None:
             field.partition("=")[2] for field in mount.split(",") if field.startswith(("source=", "src="))
         ]
     for source in sources:
-        full = paths.normalise(source, command.state.workdir)
-        if (
-            full.endswith(".sock")
-            or filenames.is_system(full)
-            or (paths.is_broad(full) and "tmp" not in full)
-        ):
+        full = command.full_path(source)
+        if full.endswith(".sock") or filenames.is_system(full) or holds_everything(full):
             command.note(does.ESCAPES, source)
         command.read(source)
-        if not paths.is_inside(full, command.state.workdir):
+        if not command.is_inside(source):
             command.write(part_of(source, f"{source}/*"))
     image, words = options.operands[:1], options.values("--entrypoint") + options.operands[1:]
     if words and not words[0].startswith("-"):
@@ -86,3 +81,19 @@ def copy_across(command: Command) -> None:
         command.note(does.CONTAINERS if "docker" in command.name else does.UPLOADS, target)
     else:
         command.write(target)
+
+
+def exec_in_pod(command: Command) -> None:
+    options = command.options()
+    words = options.flags.get("--") or options.operands[1:]
+    run_inside(
+        command, options.values("-n", "--namespace", "--context") + options.operands[:1], words or ["sh"]
+    )
+
+
+def listed_kinds(command: Command, options: Options) -> None:
+    kinds = [kind for word in options.operands[1:2] if "," in word for kind in word.split(",")]
+    if options.operands[:1] == ["get"] and {"secret", "secrets"} & set(kinds):
+        command.note(does.REVEALS, options.operands[1])
+    for path in options.values("-f", "--filename"):
+        command.read(path)

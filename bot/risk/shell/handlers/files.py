@@ -3,8 +3,9 @@
 import posixpath
 import re
 
-from bot.risk import filenames, paths
+from bot.risk import filenames
 from bot.risk.model import Risk
+from bot.risk.project import is_broad
 from bot.risk.shell import effects as does
 from bot.risk.shell.command import Command
 from bot.risk.shell.expansion.values import part_of, taints_of
@@ -30,17 +31,12 @@ def remove(command: Command) -> None:
 
 def copy(command: Command, sources: list[str], target: str, *, recursive: bool) -> None:
     """The target may be a file or a folder, so both are judged."""
-    if (
-        len(sources) == 1
-        and _TEMPLATE.search(sources[0])
-        and paths.is_inside(_full(command, target), command.state.workdir)
-    ):
-        name = posixpath.basename(target)
-        if name.startswith(".env"):  # the first step of setting up most projects
-            return command.write(sources[0])
+    from_template = len(sources) == 1 and _TEMPLATE.search(sources[0]) and command.is_inside(target)
+    if from_template and posixpath.basename(target).startswith(".env"):  # the first step in most projects
+        return command.write(sources[0])
     before = len(command.findings)
     command.save(target, command.content(sources[0]) if len(sources) == 1 else None)
-    is_folder = target.endswith(("/", "/.")) or len(sources) > 1 or paths.is_broad(_full(command, target))
+    is_folder = target.endswith(("/", "/.")) or len(sources) > 1 or is_broad(command.full_path(target))
     if is_folder and not any(part.risk is Risk.HIGH for part in command.findings[before:]):
         del command.findings[before:]
     for source in sources:
@@ -49,12 +45,8 @@ def copy(command: Command, sources: list[str], target: str, *, recursive: bool) 
         name = posixpath.basename(source.rstrip("/"))
         command.write(part_of(target, f"{target}/{name}"), recursive=recursive)
         if not is_folder:
-            command.findings[mark:] = [part for part in command.findings[mark:] if part.risk is Risk.HIGH]
+            command.keep_dangers(mark)
     return None
-
-
-def _full(command: Command, path: str) -> str:
-    return paths.normalise(path, command.state.workdir)
 
 
 def copy_files(command: Command) -> None:
@@ -74,14 +66,11 @@ def copy_files(command: Command) -> None:
     copy(
         command, sources, target, recursive=moves or options.has("-r", "-R", "-a", "--recursive", "--archive")
     )
-    # Through a link, a later write in the project lands on what it points to.
     for source in sources if moves or command.name in ("ln", "link") else ():
-        inside = paths.is_inside(_full(command, source), command.state.workdir)
-        if moves and not inside and not _full(command, source).startswith("/tmp/"):
-            command.note(
-                does.DELETES if paths.is_broad(posixpath.dirname(_full(command, source))) else does.WORKS,
-                source,
-            )
+        full = command.full_path(source)
+        if moves and not command.is_inside(source) and not full.startswith("/tmp/"):
+            command.note(does.DELETES if is_broad(posixpath.dirname(full)) else does.WORKS, source)
+        # Through a link, a later write in the project lands on what it points to.
         command.write(source if moves else posixpath.join(posixpath.dirname(target), source), recursive=True)
     return None
 
@@ -105,7 +94,7 @@ def chmod(command: Command) -> None:
     if command.name == "chmod" and (_OPENS_UP.match(mode[-100:]) or (recursive and mode.strip("0") == "")):
         command.note(does.ACCOUNTS, mode)
     for path in files:
-        outside = not paths.is_inside(_full(command, path), command.state.workdir)
+        outside = not command.is_inside(path)
         if (outside and (recursive or command.name != "chmod")) or mode.startswith("root"):
             command.note(does.ACCOUNTS, path)
         command.write(path, recursive=recursive)
@@ -142,9 +131,8 @@ def written(command: Command, options: Options) -> None:
 
 
 def edit(command: Command, options: Options) -> None:
-    for code in options.values("-c", "--cmd", "--eval") + [
-        word for word in options.operands if word[:1] == "+"
-    ]:
+    typed = [word for word in options.operands if word[:1] == "+"]
+    for code in options.values("-c", "--cmd", "--eval") + typed:
         command.note(does.RUNS_CODE, grantable=False)
         command.script(code.partition("!")[2])
     usual.write(command, options)

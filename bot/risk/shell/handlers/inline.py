@@ -4,7 +4,6 @@ import re
 
 from bot.risk import filenames
 from bot.risk.budget import spend
-from bot.risk.model import Risk
 from bot.risk.shell import effects as does
 from bot.risk.shell.command import Command
 from bot.risk.shell.expansion.values import Unknown, is_secret_variable, taints_of
@@ -96,7 +95,7 @@ def judge_code(command: Command, code: str) -> None:
             command.note(does.OBSCURED)
         _judge_programs(command, code)
     # These are guesses: good enough to raise the risk, and not to say what a grant covers.
-    command.findings[before:] = [part for part in command.findings[before:] if part.risk is Risk.HIGH]
+    command.keep_dangers(before)
     is_python = command.name.startswith("python") and not isinstance(code, Unknown)
     if is_python and (files := json_files_read(code)) is not None:
         for file in files:

@@ -63,3 +63,9 @@ def processes(command: Command) -> None:
     styles = "".join(word for word in options.operands[:1] if word.isalpha())
     if "e" in styles or options.has("-E") or any("environ" in arg for arg in command.args):
         command.note(does.REVEALS, "ps")
+
+
+def date_file(command: Command, options: Options) -> None:
+    """`-f` is a file of dates to GNU's date, and a format to BSD's."""
+    for path in options.values("-f"):
+        command.read(path)

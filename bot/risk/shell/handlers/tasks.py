@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bot.risk.shell import effects as does
 from bot.risk.shell.command import Command, quoted
 from bot.risk.shell.environment import judge_variable
-from bot.risk.shell.expansion.values import Unknown, part_of
+from bot.risk.shell.expansion.values import Unknown, are_known, part_of
 from bot.risk.shell.rules import table
 from bot.risk.shell.secrets import check_flag_values
 
@@ -13,7 +13,7 @@ _MAX_TASKS_IN_A_GRANT = 8
 
 
 def judge_tasks(command: Command, names: Sequence[str]) -> None:
-    if len(names) > _MAX_TASKS_IN_A_GRANT or any(isinstance(name, Unknown) for name in names):
+    if len(names) > _MAX_TASKS_IN_A_GRANT or not are_known(names):
         command.grant = None
     command.action = " ".join([*(command.action or "").split(), *map(quoted, names)])
     effects = {name: table("tasks/names").effect_of(name) for name in names}

@@ -84,10 +84,7 @@ def _save_by_name(command: Command, urls: Sequence[str], folders: Sequence[str])
 def curl(command: Command) -> None:
     options = command.options()
     urls = options.operands + options.flags.get("--url", [])
-    data, extras = (
-        options.values(*_CURL_DATA),
-        options.values(*_CURL_SENDS),
-    )
+    data, extras = options.values(*_CURL_DATA), options.values(*_CURL_SENDS)
     uploads = options.values("-T", "--upload-file")
     literal = set(options.flags.get("--data-raw", []))
     uploads += [

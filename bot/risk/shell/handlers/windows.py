@@ -3,7 +3,6 @@
 import re
 from functools import partial
 
-from bot.risk.paths import is_inside, normalise
 from bot.risk.shell import effects as does
 from bot.risk.shell.command import Command, Handler
 from bot.risk.shell.expansion.values import FOREIGN, OUTPUT, Stream, Unknown, joined, part_of, taints_of
@@ -52,11 +51,10 @@ def _paths_or_input(command: Command) -> list[str]:
 
 
 def look(command: Command) -> None:
-    workdir = command.state.workdir
     for arg in command.args:
         if _DEFINITION.match(arg) and not re.fullmatch(r"env:[/\\]?(?:path|temp|os)", arg, re.I):
             command.note(does.REVEALS, arg)
-        elif _SHARE.match(arg) and not is_inside(normalise(arg, workdir), workdir):
+        elif _SHARE.match(arg) and not command.is_inside(arg):
             command.note(does.CONNECTS, arg, grantable=False)  # Windows logs in to that host as the user
     # Only a command that was sent as Bash still has its script blocks among its words.
     if any(arg.startswith(("{", "@{")) and arg != "{}" for arg in command.args):

@@ -9,7 +9,7 @@ from bot.risk.model import Risk
 from bot.risk.shell import effects as does
 from bot.risk.shell.command import Command, quoted
 from bot.risk.shell.environment import with_variables
-from bot.risk.shell.expansion.values import NAMES, Unknown, joined, part_of
+from bot.risk.shell.expansion.values import NAMES, are_known, joined, part_of
 from bot.risk.shell.options import Options, flags
 from bot.risk.shell.rules import table
 from bot.risk.shell.unknown import check_own_flags
@@ -67,7 +67,7 @@ class Wrapper:
         inner.state = command.state.fork()
         if self.named:
             own = [word for word in args[: len(args) - len(words)] if word not in _QUIET]
-            settled = command.grant is not None and not any(isinstance(word, Unknown) for word in own)
+            settled = command.grant is not None and are_known(own)
             wrapper = " ".join([command.grant or "", *command.name.split()[1:], *map(quoted, own)])
             routine = self.routine and _IN_THE_PROJECT.issuperset(options.flags)
             inner.state = command.state.through(wrapper if settled else None, wrapped=True, routine=routine)

@@ -7,8 +7,8 @@ import re
 
 from bot.risk.budget import COMMAND, spend, spend_characters
 from bot.risk.shell.options import flags
+from bot.risk.shell.parsing.scanner import Scanner, word_of
 from bot.risk.shell.parsing.syntax import (
-    MAX_DEPTH,
     Composite,
     Compound,
     Parameter,
@@ -109,48 +109,30 @@ def _variable_name(name: str) -> str:
     return ITEM if name == "psitem" else f"ps_{name}"
 
 
-def _word(pieces: list[Piece]) -> Word:
-    texts = [piece for piece in pieces if isinstance(piece, str)]
-    return "".join(texts) if len(texts) == len(pieces) else Composite(pieces)
-
-
 def _line(*words: Word) -> tuple[str, Pipeline]:
     spend(COMMAND // 2)
     return ";", [Simple([], list(words), [])]
 
 
-class _Parser:
-    def __init__(self, text: str, depth: int) -> None:
-        self.text, self.at, self.depth = text, 0, depth
-
-    def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
-        spend(1)
-        if found := pattern.match(self.text, self.at):
-            self.at = found.end()
-        return found
-
+class _Parser(Scanner):
     def sees(self, pattern: re.Pattern[str]) -> bool:
         self.take(_BLANK)
         return pattern.match(self.text, self.at) is not None
 
     def script(self, closer: str, *, table: bool = False) -> Script:
         """The statements up to and including `closer`, which is empty for the end of the text."""
-        self.depth += 1
-        if self.depth > MAX_DEPTH:
-            raise Unreadable
         script: Script = []
-        while True:
-            while self.sees(_BREAKS):
-                self.at += 1
-            if self.text[self.at : self.at + 1] == closer:
-                break
-            if table and not self.take(_KEY):
-                raise Unreadable
-            chain = self.take(_CHAIN)
-            script.append((chain[0] if chain else ";", self._statement()))
-        self.at += 1
-        self.depth -= 1
-        return script
+        with self.nested():
+            while True:
+                while self.sees(_BREAKS):
+                    self.at += 1
+                if self.text[self.at : self.at + 1] == closer:
+                    self.at += 1
+                    return script
+                if table and not self.take(_KEY):
+                    raise Unreadable
+                chain = self.take(_CHAIN)
+                script.append((chain[0] if chain else ";", self._statement()))
 
     def _statement(self) -> Pipeline:
         self._skip_lines()
@@ -166,11 +148,8 @@ class _Parser:
             return _line("true")[1]
         if found := self.take(_ASSIGNMENT):
             start = self.at
-            self.depth += 1
-            if self.depth > MAX_DEPTH:
-                raise Unreadable
-            script: Script = [(";", self._statement())]
-            self.depth -= 1
+            with self.nested():
+                script: Script = [(";", self._statement())]
             value = Substitution(f"$({self.text[start : self.at].strip()})", True, script)
             return [Simple([(_variable_name(found[1]) + found[2], Composite([value]))], [], [])]
         pipeline = [self._expression() if self.sees(_EXPRESSION) else self._command()]
@@ -221,7 +200,7 @@ class _Parser:
 
     def _argument(self) -> Word:
         if (value := self._value()) is not None and self.text[self.at : self.at + 1] not in ("\\", "/"):
-            return _word(value)
+            return word_of(value)
         pieces = value or []
         while True:
             if found := self.take(_BARE) or self.take(_ESCAPE):
@@ -231,7 +210,7 @@ class _Parser:
             elif pieces and self.text[self.at : self.at + 1] in ("$", "'", '"'):
                 pieces += self._string() or [self._expansion()]
             elif pieces:
-                return _word(pieces)
+                return word_of(pieces)
             else:
                 raise Unreadable
 
@@ -242,7 +221,7 @@ class _Parser:
             if self._redirect(redirects):
                 continue
             if (value := self._value(types=True)) is not None:
-                script.append(_line("echo", _word(value)))
+                script.append(_line("echo", word_of(value)))
             elif operator := self.take(_OPERATOR):
                 script.append(_line("echo", operator[0].lstrip("-")))
                 if not operator[0][0].isdigit() and self.text[self.at - 2 : self.at] not in ("++", "--"):
@@ -280,12 +259,9 @@ class _Parser:
                     more += [_line("echo", ""), *self.script(")" if self.text[self.at - 1] == "(" else "}")]
                     calls |= not (member[1].lower() in _PURE_METHODS or (pure and member[0][0] == ":"))
             elif self.text[start] != "[" and self.take(_INDEX):
-                self.depth += 1
-                if self.depth > MAX_DEPTH:
-                    raise Unreadable
-                more.append((";", [self._expression(index=True)]))
+                with self.nested():
+                    more.append((";", [self._expression(index=True)]))
                 self.at += 1
-                self.depth -= 1
             else:
                 break
         spend_characters(self.at - start)
@@ -294,7 +270,7 @@ class _Parser:
             more.append(_line("invoke-member", source))
         if pieces is None or not more:
             return pieces
-        return [Substitution(f"$({source})", True, [_line("echo", _word(pieces)), *more])]
+        return [Substitution(f"$({source})", True, [_line("echo", word_of(pieces)), *more])]
 
     def _enclosed(self, closer: str, start: int, *, table: bool = False) -> Substitution:
         script = self.script(closer, table=table)

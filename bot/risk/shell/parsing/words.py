@@ -1,15 +1,12 @@
-"""Reads one shell word: quotes, escapes and expansions. It only moves forward, so time is linear."""
+"""Reads one shell word: quotes, escapes and expansions."""
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Self
 
 from bot.risk.budget import spend
+from bot.risk.shell.parsing.scanner import Scanner, word_of
 from bot.risk.shell.parsing.syntax import (
-    MAX_DEPTH,
-    Composite,
     Parameter,
     Piece,
     Script,
@@ -54,11 +51,6 @@ def unescape(text: str) -> str:
     return _C_ESCAPE.sub(character, text)
 
 
-def _word(pieces: list[Piece], braces: bool = False) -> Word:
-    literals = [piece for piece in pieces if isinstance(piece, str)]
-    return Composite(pieces, braces) if braces or len(literals) < len(pieces) else "".join(literals)
-
-
 def _readings(operator: str, inside: str) -> str:
     """`*(a|b)` is a choice to bash, and `*` with qualifiers to zsh. Braces stand for every reading."""
     if "|" not in inside and (len(inside) > 200 or _ACTIVE_QUALIFIER.search(inside)):
@@ -69,12 +61,7 @@ def _readings(operator: str, inside: str) -> str:
     return "{" + ",".join([operator, *inside.split("|"), *hidden]) + "}"
 
 
-class WordReader(ABC):
-    def __init__(self, text: str, depth: int) -> None:
-        self.text = text
-        self.at = 0
-        self.depth = depth
-
+class WordReader(Scanner, ABC):
     @abstractmethod
     def script(self, closer: str) -> Script:
         """The commands up to and including `closer`, which is empty for the end of the text."""
@@ -82,25 +69,6 @@ class WordReader(ABC):
     @abstractmethod
     def substituted(self) -> Script:
         """The commands of a substitution, with its closing parenthesis."""
-
-    def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
-        spend(1)
-        if found := pattern.match(self.text, self.at):
-            self.at = found.end()
-        return found
-
-    def expect(self, pattern: re.Pattern[str]) -> re.Match[str]:
-        if found := self.take(pattern):
-            return found
-        raise Unreadable
-
-    @contextmanager
-    def nested(self) -> Iterator[None]:
-        self.depth += 1
-        if self.depth > MAX_DEPTH:
-            raise Unreadable
-        yield
-        self.depth -= 1
 
     def reader_of(self, text: str) -> Self:
         return type(self)(text, self.depth + 1)
@@ -123,7 +91,7 @@ class WordReader(ABC):
                 pieces.append(self._substitution(quoted=False, as_file=True))
             else:
                 break
-        return _word(pieces, braces) if self.at > start else None
+        return word_of(pieces, braces) if self.at > start else None
 
     def interpolated(self, closer: str) -> Word:
         """The inside of double quotes or, with no closer, the body of a heredoc."""
@@ -134,7 +102,7 @@ class WordReader(ABC):
             else:
                 self._special(pieces, quoted=True)
         self.at += 1
-        return _word(pieces)
+        return word_of(pieces)
 
     def arithmetic(self, start: int) -> Parameter:
         """What follows `((`."""
@@ -220,4 +188,4 @@ class WordReader(ABC):
                 else:
                     self._special(pieces, quoted=quoted)
         self.at += 1
-        return _word(pieces)
+        return word_of(pieces)
