@@ -10,9 +10,8 @@ def main() -> None:
         from bot.agent.hooks import run
 
         if run.handles(sys.argv[2:]):
-            os._exit(
-                run.main(sys.argv[2:])
-            )  # its output is flushed, and tidying up takes a tenth of its time
+            # Its output is flushed already, and Python's own clean-up would add a tenth to its time.
+            os._exit(run.main(sys.argv[2:]))
 
     from bot.cli.root import nodgate
 

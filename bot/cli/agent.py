@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from bot.cli.home import known, open_app
-from bot.cli.inviting import new_name
+from bot.cli.shared.home import known, open_app
+from bot.cli.shared.pairing import new_name
 
 
 @click.group()

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bot.cli.record import used_app, used_database
+from bot.cli.shared.record import used_app, used_database
 from bot.durations import seconds_in
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
-from bot.cli.home import settings
-from bot.cli.record import used_database
+from bot.cli.shared.home import settings
+from bot.cli.shared.record import used_database
 
 
 @click.command()

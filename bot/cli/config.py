@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bot.cli.home import open_app, print_table
-from bot.cli.record import used_database
+from bot.cli.shared.home import open_app, print_table
+from bot.cli.shared.record import used_database
 
 if TYPE_CHECKING:
     from storage.engine.database import Database

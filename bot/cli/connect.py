@@ -13,8 +13,8 @@ from adapters import PLATFORMS
 from adapters.events import Sender
 from adapters.interface import DeliveryError, Platform, Secret
 from bot.agent.hooks.formats import RUNTIMES
-from bot.cli.home import known, read_secret
-from bot.cli.inviting import code_options, new_name, open_for_bots
+from bot.cli.shared.home import known, read_secret
+from bot.cli.shared.pairing import code_options, new_name, open_for_bots
 
 if TYPE_CHECKING:
     from bot.app import App

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bot.cli.home import known, open_app
+from bot.cli.shared.home import known, open_app
 
 if TYPE_CHECKING:
     from bot.app import App

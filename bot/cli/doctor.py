@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from bot.cli.home import read_secret, settings
+from bot.cli.shared.home import read_secret, settings
 
 COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bot.cli.home import known, open_app, print_table
+from bot.cli.shared.home import known, open_app, print_table
 
 if TYPE_CHECKING:
     from bot.app import App

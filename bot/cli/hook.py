@@ -1,14 +1,11 @@
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from bot.agent.credentials import SettingsError
 from bot.agent.hooks.formats import RUNTIMES, SHORTEST_TIMEOUT, Runtime
-from bot.cli.home import open_app, settings
+from bot.cli.shared.home import open_app, plain_errors, settings
 
 if TYPE_CHECKING:
     from bot.agent.hooks.status import Status
@@ -102,7 +99,7 @@ def install(
         raise click.BadParameter(
             f"{runtime} hooks run for {kind.longest_timeout} seconds at most.", param_hint="--timeout"
         )
-    with _plain_errors():
+    with plain_errors():
         path = file or hook_settings.settings_file(kind, project)
         hook_settings.installed_words(kind, path)  # a file that is refused must leave the home unchanged
         earlier = examine(kind, path) or examine(kind, hook_settings.settings_file(kind, project=False))
@@ -189,15 +186,7 @@ def uninstall(runtime: str, project: bool, file: Path | None) -> None:
     """
     from bot.agent.hooks import install as hook_settings
 
-    with _plain_errors():
+    with plain_errors():
         path = file or hook_settings.settings_file(RUNTIMES[runtime], project)
         removed = hook_settings.uninstall(RUNTIMES[runtime], path)
     click.echo(f"Removed the hook from {path}." if removed else f"The hook is not in {path}.")
-
-
-@contextmanager
-def _plain_errors() -> Iterator[None]:
-    try:
-        yield
-    except SettingsError as error:
-        raise click.ClickException(str(error)) from None

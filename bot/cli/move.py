@@ -2,8 +2,8 @@
 
 import click
 
-from bot.cli.home import settings
-from bot.cli.record import used_database
+from bot.cli.shared.home import settings
+from bot.cli.shared.record import used_database
 
 
 @click.command()

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import click
 
 from adapters import PLATFORMS
-from bot.cli.home import known
-from bot.cli.inviting import code_options, new_name, open_for_bots
+from bot.cli.shared.home import known
+from bot.cli.shared.pairing import code_options, new_name, open_for_bots
 
 if TYPE_CHECKING:
     from bot.app import App

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from bot.cli.grants import print_overrides
-from bot.cli.home import known, open_app, print_table
 from bot.cli.replay import FOLDER
+from bot.cli.shared.home import known, open_app, print_table
 
 if TYPE_CHECKING:
     from bot.app import App

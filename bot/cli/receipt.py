@@ -4,8 +4,8 @@ from typing import BinaryIO
 
 import click
 
-from bot.cli.home import open_vault, plain_errors
-from bot.cli.record import used_app
+from bot.cli.shared.home import open_vault, plain_errors
+from bot.cli.shared.record import used_app
 
 
 @click.group()

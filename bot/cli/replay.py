@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bot.cli.home import open_app, plain_errors, print_table, settings
+from bot.cli.shared.home import open_app, plain_errors, print_table, settings
 
 if TYPE_CHECKING:
     from bot.replay.report import Change, Report

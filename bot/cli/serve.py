@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bot.cli.home import open_app
+from bot.cli.shared.home import open_app
 
 if TYPE_CHECKING:
     from bot.app import App
@@ -42,8 +42,8 @@ def serve() -> None:
 
 
 async def _serve(app: "App") -> None:
-    from bot.cli.welcome import welcome
     from bot.server import Server
+    from bot.setup.welcome import welcome
 
     stopped = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from bot.cli.home import open_app, plain_errors
+from bot.cli.shared.home import open_app, plain_errors
 
 START_TIME = 20  # seconds
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bot.cli.home import config_or_starter, open_app, settings
+from bot.cli.shared.home import config_or_starter, open_app, settings
 
 if TYPE_CHECKING:
     from bot.ops.health import Health

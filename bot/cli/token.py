@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bot.cli.home import known, open_app, print_table
+from bot.cli.shared.home import known, open_app, print_table
 
 if TYPE_CHECKING:
     from storage.models import TokenKind

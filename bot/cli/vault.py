@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bot.cli.home import open_app, open_vault, print_table, read_secret
+from bot.cli.shared.home import open_app, open_vault, print_table, read_secret
 
 if TYPE_CHECKING:
     from bot.app import App

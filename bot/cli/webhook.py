@@ -2,7 +2,7 @@
 
 import click
 
-from bot.cli.home import known, open_app, open_vault
+from bot.cli.shared.home import known, open_app, open_vault
 
 
 @click.group()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from bot.cli.home import open_app, open_vault
+from bot.cli.shared.home import open_app, open_vault
 from bot.durations import seconds_in
 
 if TYPE_CHECKING:

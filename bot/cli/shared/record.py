@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bot.cli.home import config_or_starter, open_app, plain_errors, settings
+from bot.cli.shared.home import config_or_starter, open_app, plain_errors, settings
 
 if TYPE_CHECKING:
     from bot.app import App

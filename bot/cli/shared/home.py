@@ -16,13 +16,14 @@ if TYPE_CHECKING:
 @contextmanager
 def plain_errors() -> Iterator[None]:
     """Turns what a user can put right into one line."""
+    from bot.agent.credentials import SettingsError
     from bot.config.errors import ConfigError
     from bot.errors import ClientError
     from storage.errors import Unavailable, VaultError
 
     try:
         yield
-    except (ConfigError, ClientError, Unavailable, VaultError) as error:
+    except (ConfigError, SettingsError, ClientError, Unavailable, VaultError) as error:
         raise click.ClickException(str(error)) from None
     except (PermissionError, FileExistsError, NotADirectoryError, IsADirectoryError) as error:
         raise click.ClickException(f"{error.filename}: {error.strerror}.") from None
