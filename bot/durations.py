@@ -1,6 +1,7 @@
 """Lengths of time as people write them: 90s, 5 min, 1h30m, 7d."""
 
 import re
+from functools import lru_cache
 
 _UNITS = {
     word: seconds
@@ -18,6 +19,7 @@ _UNITS = {
 _SPAN = r"([0-9]{1,18}(?:\.[0-9]+)?) *([a-z]+) *"
 
 
+@lru_cache(maxsize=32)  # an agent sends the same few with every call
 def seconds_in(text: str, *, bare_seconds: bool = False) -> float | None:
     """None if it is no length of time. With `bare_seconds`, a number alone is one."""
     text = text.strip().lower() + ("s" if bare_seconds and text.strip().isdecimal() else "")

@@ -21,7 +21,7 @@ canonical = msgspec.json.Encoder(decimal_format="number", order="sorted").encode
 
 def decode(body: bytes) -> str:
     try:
-        return body.decode("utf-8-sig").strip(" \t\r\n")
+        return body.decode().removeprefix("\ufeff").strip(" \t\r\n")
     except UnicodeDecodeError:
         raise invalid("The body is not UTF-8.", "invalid_json") from None
 

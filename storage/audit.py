@@ -95,4 +95,4 @@ def _unsaved(tx: Transaction) -> list[dict[str, Any]]:
 
 
 def _save(tx: Transaction) -> None:
-    tx.execute(_INSERT, _unsaved(tx))
+    tx.write(_INSERT, *_unsaved(tx))

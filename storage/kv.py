@@ -9,16 +9,18 @@ from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
 
 import msgspec
-from sqlalchemy import ARRAY, any_, bindparam, delete, select
+from sqlalchemy import ARRAY, any_, bindparam, delete, func, select
 
+from storage.engine import prepared
 from storage.engine.transaction import Transaction, Upsert
-from storage.tables import marks
+from storage.tables import Json, marks
 
 T = TypeVar("T")
 
+_JSON_KEYS = func.json_each(bindparam("keys", type_=Json())).table_valued("value")
+# One text for any number of keys, so that it is prepared once. It runs under the write lock.
 _SELECT = {
-    "sqlite": select(marks).where(marks.c.key.in_(bindparam("keys", expanding=True))),
-    # One text for any number of keys, so that it is prepared once. It runs under the write lock.
+    "sqlite": select(marks).where(marks.c.key.in_(select(_JSON_KEYS.c.value))),
     "postgresql": select(marks).where(marks.c.key == any_(bindparam("keys", type_=ARRAY(marks.c.key.type)))),
 }
 _UPSERT = Upsert(marks)
@@ -34,8 +36,8 @@ def load(tx: Transaction, keys: Iterable[str]) -> None:
     known = _known(tx)
     missing = dict.fromkeys(key for key in keys if key not in known)
     if missing:
-        # Past `tx.execute`, since no deferred row can be a mark.
-        rows = tx.connection.execute(_SELECT[tx.connection.dialect.name], {"keys": list(missing)}).all()
+        # Past `tx.rows`, since no deferred row can be a mark.
+        rows = prepared.rows(tx.connection, _SELECT[tx.connection.dialect.name], {"keys": list(missing)})
         known.update(missing)
         known.update({key: Mark(*rest) for key, *rest in rows})
 

@@ -43,8 +43,8 @@ def add(tx: Transaction, message: Message) -> None:
 
 
 def get(tx: Transaction, key: str) -> Message | None:
-    row = tx.execute(_BY_KEY, {"key": key}).first()
-    return Message(*row) if row else None
+    found = tx.rows(_BY_KEY, key=key)
+    return Message(*found[0]) if found else None
 
 
 def with_id(tx: Transaction, platform: str, bot: str, chat: str, message_id: str) -> Message | None:
@@ -54,11 +54,11 @@ def with_id(tx: Transaction, platform: str, bot: str, chat: str, message_id: str
 
 
 def of_request(tx: Transaction, number: int) -> list[Message]:
-    return [Message(*row) for row in tx.execute(_OF_REQUEST, {"request": number})]
+    return [Message(*row) for row in tx.rows(_OF_REQUEST, request=number)]
 
 
 def change(tx: Transaction, message: Message, **values: Any) -> None:
-    tx.execute(_CHANGE, {"this": message.key, **values})
+    tx.write(_CHANGE, {"this": message.key, **values})
     for name, value in values.items():
         setattr(message, name, value)
 

@@ -17,7 +17,7 @@ def of_agent(tx: Transaction, agent: str) -> list[Override]:
     """Those that are live, oldest first."""
     return tx.memo(
         ("permits", agent),
-        lambda: [Override(*row) for row in tx.execute(_OF_AGENT, {"now": tx.now, "agent": agent})],
+        lambda: [Override(*row) for row in tx.rows(_OF_AGENT, now=tx.now, agent=agent)],
     )
 
 

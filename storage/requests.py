@@ -57,15 +57,14 @@ def add(tx: Transaction, request: Request, text: call_text.Stored, sealed: bytes
 
 def get(tx: Transaction, key: str | int) -> Request | None:
     """By id or by number."""
-    query, name = (_BY_ID, "id") if isinstance(key, str) else (_BY_NUMBER, "number")
-    row = tx.execute(query, {name: key}).first()
-    return Request(*row) if row else None
+    found = tx.rows(_BY_ID, id=key) if isinstance(key, str) else tx.rows(_BY_NUMBER, number=key)
+    return Request(*found[0]) if found else None
 
 
 def change(tx: Transaction, request: Request, **values: Any) -> None:
     """Changes the row and the value alike, on condition that the status is still the one that was read."""
     row = {"this": request.number, "was": request.status, **values}
-    if tx.execute(_CHANGE, row).rowcount != 1:
+    if tx.write(_CHANGE, row) != 1:
         raise LookupError(f"Request #{request.number} is no longer {request.status}.")
     for name, value in values.items():
         setattr(request, name, value)
@@ -73,8 +72,9 @@ def change(tx: Transaction, request: Request, **values: Any) -> None:
 
 def submission(tx: Transaction, number: int) -> tuple[str, bytes | None]:
     """The masked text, and the sealed original if that differs. An erased call keeps only its tool."""
-    if row := tx.execute(_SUBMISSION, {"n": number}).first():
-        return call_text.unpack(row.masked, row.packed), row.sealed
+    if found := tx.rows(_SUBMISSION, n=number):
+        masked, packed, sealed = found[0]
+        return call_text.unpack(masked, packed), sealed
     server, tool = tx.execute(select(_r.server, _r.tool).where(_r.number == number)).one()
     call = {"tool": tool, "arguments": {}} | ({"server": server} if server else {})
     return msgspec.json.encode(call).decode(), None
@@ -100,7 +100,8 @@ def size_of(tx: Transaction, number: int) -> int:
 
 
 def next_timer(tx: Transaction) -> float | None:
-    return tx.execute(_NEXT_TIMER).scalar()
+    at: float | None = tx.rows(_NEXT_TIMER)[0][0]
+    return at
 
 
 def due(tx: Transaction, limit: int) -> list[Request]:

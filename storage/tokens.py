@@ -25,8 +25,8 @@ def with_hash(tx: Transaction, hash_: str) -> Token | None:
 
 def is_revoked(tx: Transaction, token_id: str) -> bool:
     def look() -> bool:
-        row = tx.execute(_REVOKED_AT, {"id": token_id}).first()
-        return row is None or row[0] is not None
+        found = tx.rows(_REVOKED_AT, id=token_id)
+        return not found or found[0][0] is not None
 
     return tx.memo(("revoked", token_id), look)
 

@@ -35,22 +35,23 @@ def add(tx: Transaction, webhook: Webhook) -> None:
 
 
 def of_request(tx: Transaction, number: int) -> list[Webhook]:
-    return [Webhook(*row) for row in tx.execute(_OF_REQUEST, {"request": number})]
+    return [Webhook(*row) for row in tx.rows(_OF_REQUEST, request=number)]
 
 
 def lease(tx: Transaction, target: str, most: int, seconds: float) -> list[Webhook]:
     """Takes webhooks that are due. They are due again when the lease ends, unless they are settled first."""
-    values = {"to": target, "now": tx.now, "most": most, "until": tx.now + seconds}
-    return [Webhook(*row) for row in tx.execute(_LEASE, values)]
+    return [
+        Webhook(*row) for row in tx.rows(_LEASE, to=target, now=tx.now, most=most, until=tx.now + seconds)
+    ]
 
 
 def change(tx: Transaction, webhook: Webhook, **values: Any) -> None:
-    tx.execute(_CHANGE, {"this": webhook.id, **values})
+    tx.write(_CHANGE, {"this": webhook.id, **values})
 
 
 def first_owed(tx: Transaction, target: str, most: int) -> list[Webhook]:
     """Soonest first, whether or not they are due yet."""
-    return [Webhook(*row) for row in tx.execute(_FIRST, {"to": target, "most": most})]
+    return [Webhook(*row) for row in tx.rows(_FIRST, to=target, most=most)]
 
 
 def owed_targets(tx: Transaction) -> list[str]:

@@ -53,6 +53,8 @@ async def content(request: web.Request, most: int = exact_json.MAX_BYTES) -> byt
         raise invalid(*too_large)
     received = bytearray()
     try:
+        if declared and declared <= http_limits.UNCOUNTED_BYTES and request.content.is_eof():
+            return request.content.read_nowait()  # it came with the headers, as most do
         async with asyncio.timeout(http_limits.BODY_TIMEOUT):
             make_room(request, declared or 0)
             async for chunk in request.content.iter_any():

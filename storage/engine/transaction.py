@@ -1,13 +1,15 @@
 """What a unit of work sees. Units that are committed together share one."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Connection, CursorResult, Executable, Table
 from sqlalchemy.dialects import postgresql, sqlite
 
+from storage.engine import prepared
+from storage.engine.prepared import Row
+
 T = TypeVar("T")
-Row = Mapping[str, Any]
 
 
 class Signal(NamedTuple):
@@ -33,6 +35,18 @@ class Transaction:
         self._flush()
         self.writes += not statement.is_select
         return self.connection.execute(statement, values)
+
+    def rows(self, query: Executable, **values: Any) -> Sequence[Sequence[Any]]:
+        """Quicker than `execute`, for a query that is built only once. So is `write`."""
+        self._flush()
+        self.writes += not query.is_select
+        return prepared.rows(self.connection, query, values)
+
+    def write(self, statement: Executable, *each: Row) -> int:
+        """Says how many rows it changed."""
+        self._flush()
+        self.writes += 1
+        return prepared.write(self.connection, statement, each)
 
     def defer(self, statement: Executable, row: Row) -> None:
         """Inserts one row before the next query, in one statement with the others like it."""
@@ -62,7 +76,7 @@ class Transaction:
         if self._deferred:
             deferred, self._deferred = self._deferred, {}
             for statement, rows in deferred.items():
-                self.connection.execute(statement, rows)
+                prepared.write(self.connection, statement, rows)
 
 
 class Upsert:
@@ -80,4 +94,6 @@ class Upsert:
             )
 
     def __call__(self, tx: Transaction, rows: Row | Sequence[Row]) -> None:
-        tx.execute(self._statements[tx.connection.dialect.name], rows)
+        tx.write(
+            self._statements[tx.connection.dialect.name], *(rows if isinstance(rows, Sequence) else [rows])
+        )
