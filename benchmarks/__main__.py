@@ -7,7 +7,7 @@ import sys
 
 import uvloop
 
-from benchmarks import agent_side, chats, history, hooks, overload, peers, risk, search, sessions
+from benchmarks import agent_side, chats, features, history, hooks, overload, peers, risk, search, sessions
 from benchmarks.measure import report
 from benchmarks.subjects import SUBJECTS
 
@@ -15,8 +15,8 @@ MEASURES = {
     measure.__name__: measure
     for measure in (
         *(peers.throughput, peers.latency, peers.waiting, peers.start),
-        *(chats.taps, chats.neighbours, chats.commands, chats.bots),
-        *(overload.overload, overload.replicas),
+        *(chats.taps, chats.matrix, chats.neighbours, chats.commands, chats.bots),
+        *(overload.overload, overload.replicas, features.features, features.replay),
         *(agent_side.agent_side, hooks.hooks, risk.risk, sessions.sessions, history.history, search.search),
     )
 }

@@ -2,15 +2,20 @@
 
 import asyncio
 import itertools
+import statistics
+import tempfile
 import time
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from pathlib import Path
 
 from benchmarks.measure import mebibytes, median, ms, report
 from benchmarks.subjects import Ours, nodgate_home
 from tests.fakes import FAKED, fake_of
 from tests.fakes.chat import eventually
-from tests.fakes.slack import FakeSlack
 from tests.fakes.telegram import FakeTelegram
+from tests.harness import PEOPLE
+from tests.real.matrix import synapse
+from tests.real.matrix.chat import MatrixChat
 
 TAPS = 15  # the platforms' own pace allows about one card a second
 numbers = itertools.count()
@@ -25,6 +30,11 @@ async def connected(fake):
 
 
 async def tap_to_agent(chat, ours):
+    start, end = await _tap(chat, ours)
+    return end - start
+
+
+async def _tap(chat, ours):
     number = next(numbers)
     request = await ours.create(number)
     card = await chat.card(chat.users[0], f"app{number}\n")
@@ -33,17 +43,50 @@ async def tap_to_agent(chat, ours):
     start = time.perf_counter()
     tapping = asyncio.create_task(chat.tap(chat.users[0], card, "Approve"))
     await waiting
-    seconds = time.perf_counter() - start
+    end = time.perf_counter()
     await tapping
-    return seconds
+    return start, end
 
 
 async def taps():
-    for fake in (FakeTelegram, FakeSlack):
-        async with connected(fake) as (chat, nodgate):
+    """The messengers take turns, so each has its pause between cards while the others are timed."""
+    async with AsyncExitStack() as stack:
+        pairs = [await stack.enter_async_context(connected(fake_of(name))) for name in FAKED]
+        pairs = [(chat, Ours(nodgate)) for chat, nodgate in pairs]
+        rounds = [[await tap_to_agent(*pair) for pair in pairs] for _ in range(TAPS)]
+    for name, times in zip(FAKED, zip(*rounds, strict=True), strict=True):
+        report(f"Tap to agent, {name}, median", ms(statistics.median(times)))
+
+
+class TimedMatrix(MatrixChat):
+    """Notes when Synapse hands a reaction over, which is where a fake's tap begins."""
+
+    async def _poll(self, request, bot):
+        answer = await super()._poll(request, bot)
+        if '"m.reaction"' in answer.text:
+            self.tapped_at = time.perf_counter()
+        return answer
+
+    async def tap(self, user, post, words):
+        """From a thread, since the call blocks and this loop has to relay the reaction."""
+        await asyncio.to_thread(self.react, user, post, "✅")
+
+
+async def matrix():
+    if not synapse.PYTHON.exists():
+        report("Tap to agent, matrix", "skipped: `make .real/synapse/installed` first")
+        return
+    with tempfile.TemporaryDirectory() as folder, synapse.Synapse(Path(folder)) as server:
+        server.users = [server.register(name) for name in PEOPLE]
+        server.groups = [server.create_room(server.users[0], preset="public_chat")]
+        async with connected(lambda: TimedMatrix(server)) as (chat, nodgate):
             ours = Ours(nodgate)
-            seconds = await median(lambda chat=chat, ours=ours: tap_to_agent(chat, ours), TAPS)
-            report(f"Tap to agent, {chat.name}, median", ms(seconds))
+            rounds = []
+            for _ in range(TAPS):
+                start, end = await _tap(chat, ours)
+                rounds.append((end - start, end - chat.tapped_at))
+    whole, our_part = map(statistics.median, zip(*rounds, strict=True))
+    report("Tap to agent, matrix: from Synapse's answer, and in all", ms(our_part), ms(whole))
 
 
 async def neighbours():

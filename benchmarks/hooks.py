@@ -12,7 +12,7 @@ import sys
 import time
 
 from benchmarks.measure import ms, report
-from benchmarks.subjects import PEERS, nodgate_home
+from benchmarks.subjects import PEERS, ROOT, nodgate_home
 from tests.harness import NODGATE
 
 ROUNDS = 101
@@ -24,7 +24,7 @@ async def hooks():
     if not safety_net.exists():
         install = ["npm", "install", "--silent", "--ignore-scripts", "--prefix", PEERS / "cc-safety-net"]
         subprocess.run([*install, SAFETY_NET], check=True)
-    compileall.compile_dir(PEERS.parent / "bot", quiet=1)  # as pip does for any package that it installs
+    compileall.compile_dir(ROOT / "bot", quiet=1)  # as pip does for any package that it installs
     commands = {
         "nodgate": [NODGATE, "hook", "claude-code"],
         **({"Dippy": [dippy]} if (dippy := shutil.which("dippy")) else {}),

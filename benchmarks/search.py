@@ -30,11 +30,11 @@ QUERIES = (
 )
 
 
-def calls():
+def calls(count):
     """Half are commands, a third reads, and the rest edits and writes of Python's own library."""
     chance, library = random.Random(1), Path(sysconfig.get_path("stdlib"))
     files = [(it.name, it.read_text().splitlines()) for it in sorted(library.glob("*.py"))]
-    for n in range(2, STORED + 1):
+    for n in range(2, count + 1):
         name, lines = chance.choice(files)
         start, path, kind = (
             chance.randrange(len(lines)),
@@ -73,7 +73,7 @@ async def _measure(database, url):
         await first.decide(await first.create(0))
         await nodgate.stop()
         with nodgate.open() as app:
-            size = _fill(app.db)
+            size = store_calls(app.db, STORED)
             started = time.process_time()
             index_all(app.db)
             spent = time.process_time() - started
@@ -94,7 +94,7 @@ def index_all(db):
         db.write_now(partial(index.save, segment=db.read_now(partial(index.build, segment=number))))
 
 
-def _fill(db):
+def store_calls(db, count):
     """Copies of request 1, which Ana approved. One in 50 asked her. Gives the calls' mean length."""
     asked = db.read_now(lambda tx: requests.get(tx, 1))
     allowed = replace(asked, asked=False, cause="routine", votes=(), decided_by=None)
@@ -106,10 +106,10 @@ def _fill(db):
             requests.add(tx, copy, text, None)
         kv.put(tx, requests.NUMBER, batch[-1][0])
 
-    for call in calls():
+    for call in calls(count):
         batch.append(call)
         size += len(call[2])
-        if call[0] % 10_000 == 0:
+        if call[0] % 10_000 == 0 or call[0] == count:
             db.write_now(store)
             batch.clear()
-    return size / STORED
+    return size / count

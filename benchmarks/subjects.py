@@ -17,7 +17,8 @@ import aiohttp
 
 from tests.harness import Nodgate, free_port
 
-PEERS = Path(__file__).parents[1] / ".peers"
+ROOT = Path(__file__).parents[1]
+PEERS = Path(os.environ.get("PEERS") or ROOT / ".peers").absolute()
 REASON = "The release notes are ready and the tests have passed, so the next step is due. " * 3
 
 

@@ -10,13 +10,15 @@ pytestmark = pytest.mark.on_both_databases
 TERMS = Terms("digest", "退款 'x'", "why", "1", ("shell",), (("reads", "a"),))
 REQUEST = {
     **dict.fromkeys(("id", "agent", "token", "tool", "risk", "status", "cause"), "x"),
-    "number": 1, "asked": True, "unattended": False, "delegated": False, "posted": False,
-
-        "terms": TERMS,
-        "votes": (Vote("ana", "approve", 1.5),),
-        "created_at": 1798761600.123,
-        "deadline_at": 2
-    ,
+    "number": 1,
+    "asked": True,
+    "unattended": False,
+    "delegated": False,
+    "posted": False,
+    "terms": TERMS,
+    "votes": (Vote("ana", "approve", 1.5),),
+    "created_at": 1798761600.123,
+    "deadline_at": 2,
 }
 
 
