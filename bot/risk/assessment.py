@@ -41,9 +41,9 @@ def assess(
         parts = [replace(_TOO_LARGE, categories=frozenset({category}))]
     except Exception:
         parts = [_UNREADABLE]
-    risk = max(part.risk for part in parts)
-    reasons = dict.fromkeys(reason for part in parts if part.risk is risk for reason in part.reasons)
-    categories = frozenset(category for part in parts for category in part.categories)
+    risk = max([part.risk for part in parts])
+    reasons = dict.fromkeys([reason for part in parts if part.risk is risk for reason in part.reasons])
+    categories = frozenset().union(*[part.categories for part in parts])
     return Assessment(risk, categories, _varied(list(reasons)), tuple(parts), project)
 
 
@@ -56,7 +56,7 @@ def is_elevated(call: Call) -> bool:
     arguments = call.arguments
     return (
         _is_on(call.context.get("elevated"))
-        or any(_is_on(arguments[name]) for name in _ELEVATIONS if name in arguments)
+        or any(_is_on(arguments[name]) for name in arguments.keys() & _ELEVATIONS)
         or arguments.get("sandbox_permissions") == "require_escalated"
     )
 

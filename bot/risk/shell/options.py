@@ -92,7 +92,7 @@ class Options:
 
     def values(self, *names: str) -> list[str]:
         return [
-            value for flag in self._given(names) for value in self.flags[flag] or self._maybe.get(flag, ())
+            value for flag in self._given(names) for value in self.flags[flag] or self._maybe.get(flag, [])
         ]
 
     def _given(self, names: tuple[str, ...]) -> list[str]:

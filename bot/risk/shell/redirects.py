@@ -13,6 +13,13 @@ from bot.risk.shell.parsing.syntax import Redirect
 _DESCRIPTOR = re.compile(r"\d*-?")
 
 
+def touches_no_file(redirect: Redirect) -> bool:
+    """As with `2>&1` and `>/dev/null`."""
+    if redirect.operator == ">&":
+        return redirect.target in ("1", "2")
+    return redirect.operator[0] != "<" and redirect.target == "/dev/null"
+
+
 def judge_inputs(
     walker: Walker, redirects: list[Redirect], expander: Expander, state: State
 ) -> Stream | None:

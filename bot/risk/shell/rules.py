@@ -76,6 +76,7 @@ class Table:
             )
             if names
         ]
+        self._with_role = [name for _, names in self._by_role for name in names]
         self._declared: dict[str | None, DeclaredFlags] = {}
         self._more_flags: dict[str, str] = {}
         for names, more in program.subcommand_flags.items():
@@ -150,7 +151,7 @@ class Table:
     def _flags(self, subcommand: str | None) -> DeclaredFlags:
         if subcommand not in self._declared:
             # A flag with a role is judged by its value, so it needs no other declaration.
-            roles = " ".join(name for _, names in self._by_role for name in names)
+            roles = " ".join(self._with_role)
             program = self._program
             more = _COMMON_PARAMETERS if program.powershell else self._more_flags.get(subcommand or "", "")
             self._declared[subcommand] = DeclaredFlags(
@@ -192,8 +193,8 @@ class Table:
                     command.note(effect, command.name)
 
     def _judge_roles(self, command: Command, options: Options) -> None:
-        for role, names in self._by_role if options.flags else ():
-            for flag in names if options.has(*names) else ():
+        for role, names in self._by_role if options.flags and options.has(*self._with_role) else ():
+            for flag in names:
                 for value in options.values(flag):
                     role(command, flag, value)
 

@@ -11,7 +11,7 @@ from bot.risk.project import holds_everything
 from bot.risk.shell import effects as does
 from bot.risk.shell.command import Command
 from bot.risk.shell.effects import Effect
-from bot.risk.shell.expansion.values import Stream, part_of, taints_of
+from bot.risk.shell.expansion.values import Stream, Unknown, part_of
 from bot.risk.shell.options import Options, flags
 
 _SELECTORS = flags("-f --format -o --output --template --query -p --property --attribute")
@@ -72,7 +72,7 @@ def check_name(command: Command, path: str) -> None:
 def check_variables(command: Command) -> None:
     """Even a program that only reads may print its arguments, if only in an error."""
     for word in command.args:
-        if "secret" in taints_of(word):
+        if isinstance(word, Unknown) and "secret" in word.taints:
             command.note(does.REVEALS, word)
 
 

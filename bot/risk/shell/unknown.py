@@ -124,16 +124,11 @@ def check_flags(command: Command, options: Options, also: Collection[str] = ()) 
 
 def check_operands(command: Command, options: Options) -> None:
     """No grant covers a command whose words may yet turn out to be `--force`."""
-    words = [word for word in _before_the_end_of_flags(command, options) if isinstance(word, Unknown)]
-    check_words(
-        command,
-        [
-            word
-            for word in words
-            if "splits" in word.taints
-            or (word[:1] == "$" and "arbitrary" in word.taints and word in options.operands[:64])
-        ],
-    )
+    for word in _before_the_end_of_flags(command, options):
+        if isinstance(word, Unknown):
+            is_operand = word[:1] == "$" and "arbitrary" in word.taints and word in options.operands[:64]
+            if is_operand or "splits" in word.taints:
+                check_words(command, [word])
 
 
 def _before_the_end_of_flags(command: Command, options: Options) -> Sequence[str]:

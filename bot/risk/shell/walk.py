@@ -17,7 +17,7 @@ from bot.risk.shell.parsing.parser import parse
 from bot.risk.shell.parsing.powershell import parse_powershell
 from bot.risk.shell.parsing.syntax import MAX_DEPTH, Compound, Script, Simple, Substitution, Unreadable, Word
 from bot.risk.shell.parts import parts_of
-from bot.risk.shell.redirects import judge_inputs, judge_outputs
+from bot.risk.shell.redirects import judge_inputs, judge_outputs, touches_no_file
 
 _PASSES_ON = frozenset({"run", "exec", "dlx"})  # as a subcommand of any program
 
@@ -52,8 +52,13 @@ class Walk:
     def simple(self, node: Simple, state: State, stdin: Stream | None) -> Stream:
         for block in node.blocks:
             self._compound(Compound("loop", block), state, stdin)
-        if not node.assignments and not node.redirects and all(type(word) is str for word in node.words):
-            return self._run([], list(map(str, node.words)), state, stdin)
+        plain = [word for word in node.words if isinstance(word, str)]
+        if (
+            len(plain) == len(node.words)
+            and not node.assignments
+            and all(map(touches_no_file, node.redirects))
+        ):
+            return self._run([], plain, state, stdin)
         expander = self._expander(state, stdin)
         words: list[Word] = [*node.words, *(value for _, value in node.assignments)]
         outputs: list[Stream] = []

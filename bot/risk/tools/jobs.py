@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from itertools import starmap
 from typing import Any
 
 from bot.i18n import N_
@@ -60,9 +61,8 @@ def _run(command: str | list[str], call: Call, workdir: WorkingDir) -> Iterator[
         )
         return
     # A grant for a program belongs to the project, so it does not follow a `workdir` out of it.
-    left_project = (
-        workdir.project and workdir.cwd and not is_inside(workdir.cwd, workdir) and _has_workdir(call)
-    )
+    has_moved = workdir.project and any(map(call.arguments.get, WORKDIR))
+    left_project = has_moved and workdir.cwd and not is_inside(workdir.cwd, workdir)
     line = command_line(command, call.arguments)
     is_powershell = _POWERSHELL.fullmatch(str(call.arguments.get("shell") or call.tool))
     parts = (
@@ -72,12 +72,8 @@ def _run(command: str | list[str], call: Call, workdir: WorkingDir) -> Iterator[
     )
     for part in parts:
         yield replace(part, scope=None, wider=(), routine=False) if left_project and not part.writes else part
-    if not all(_is_understood(name, value) for name, value in call.arguments.items()):
+    if not all(starmap(_is_understood, call.arguments.items())):
         yield unclear(call, "shell")
-
-
-def _has_workdir(call: Call) -> bool:
-    return any(call.arguments.get(name) for name in WORKDIR)
 
 
 def _is_understood(name: str, value: Any) -> bool:
