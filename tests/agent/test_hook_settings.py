@@ -78,7 +78,7 @@ def test_an_earlier_entry_is_replaced_and_its_neighbour_kept(user):
     user.run("hook", "install", "claude-code", "--timeout", "3600")
     theirs, ours = json.loads(path.read_bytes())["hooks"]["PreToolUse"]
     assert theirs == THEIRS
-    words = [NODGATE, "hook", "claude-code", "--env-file", "x", "--timeout", "3600"]
+    words = [NODGATE, "hook", "claude-code", "--env-file", "x", "--timeout", "3600", "||", "exit", "2"]
     assert shlex.split(ours["hooks"][0]["command"]) == words
 
 
@@ -171,7 +171,7 @@ def test_gemini_is_found_where_its_home_was_moved(user):
     assert (user.cwd / ".gemini/settings.json").exists()
 
 
-@pytest.mark.parametrize("runtime", ["codex", "gemini", "hermes"])
+@pytest.mark.parametrize("runtime", ["claude-code", "codex", "gemini", "hermes"])
 def test_a_call_is_blocked_when_the_program_has_gone(user, runtime):
     file, events, _ = PLACES[runtime]
     user.run("hook", "install", runtime)

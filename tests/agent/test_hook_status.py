@@ -19,7 +19,7 @@ def write(path, content):
 
 def installed_options(path):
     [group] = json.loads(path.read_text())["hooks"]["PreToolUse"]
-    return shlex.split(group["hooks"][0]["command"])[1:]
+    return shlex.split(group["hooks"][0]["command"].removesuffix(" || exit 2"))[1:]
 
 
 @pytest.fixture

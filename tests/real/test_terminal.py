@@ -71,6 +71,16 @@ async def test_the_desk_wins_in_claude_code(runtime, install, nodgate, telegram)
     assert not telegram.posts
 
 
+async def test_escape_withdraws_a_card_that_claude_code_is_waiting_for(runtime, install, nodgate, telegram):
+    await install(profile="balanced")
+    runtime.model.script = [runtime.shell("touch interrupted")]
+    runtime.open_terminal("--permission-mode=default", "Fix the login form")
+    await post(telegram, "touch interrupted")
+    runtime.press("Escape")
+    assert (await ending(nodgate))["cause"] == "agent"
+    assert not (runtime.project / "interrupted").exists()
+
+
 async def test_the_phone_wins_answers_a_question_and_carries_claude_code_on(runtime, install, telegram):
     ana = telegram.users[0]
     await install(desk="2s")

@@ -159,7 +159,10 @@ def _entry(runtime: Runtime, event: str, command: str, timeout: int) -> Json:
         handler["timeout"] *= 1000
     elif decides:
         handler["onFailure"] = "block"
-        handler["command"] += " || exit 2" if runtime.name == "codex" else ""
+        if (
+            runtime.name == "codex" or event == "PreToolUse"
+        ):  # Claude Code knows `onFailure` only from 2.1.295
+            handler["command"] += " || exit 2"
     elif runtime.name == "claude-code":
         handler["asyncRewake" if runtime.notices[event] == TURN_ENDED else "async"] = True
     return {"hooks": [handler]}
