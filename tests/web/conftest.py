@@ -1,6 +1,12 @@
+import json
+import os
 import re
 import shutil
-from contextlib import AsyncExitStack
+import signal
+import sys
+from contextlib import AsyncExitStack, ExitStack
+from functools import cache
+from subprocess import PIPE, Popen
 
 import aiohttp
 import pytest
@@ -12,6 +18,16 @@ from tests.harness import Reply
 expect.set_options(timeout=15_000)
 
 EXPECTED = r"status of 40[19]|net::ERR|connection to .*/live"
+# Debian's own build, driven by WebDriver BiDi. With no DNS and no proxy it cannot call home.
+FIREFOX = {
+    "channel": "moz-firefox",
+    "firefoxUserPrefs": {
+        "network.dns.disabled": True,
+        "network.proxy.type": 0,
+        "ui.primaryPointerCapabilities": 6,  # a mouse, which a headless Firefox would say it lacks
+    },
+}
+BROWSERS = {"chromium": ("chromium", {}), "firefox": ("firefox-esr", FIREFOX)}
 
 
 @pytest.fixture
@@ -67,19 +83,37 @@ async def visitor(nodgate, link):
         yield visitor
 
 
-async def launch(playwright, name, needs):
-    if name == "chromium":
-        return await playwright.chromium.launch(executable_path=needs(shutil.which("chromium"), "Chromium"))
-    # Debian's own build, driven by WebDriver BiDi. With no DNS and no proxy it cannot call home.
-    return await playwright.firefox.launch(
-        channel="moz-firefox",
-        executable_path=needs(shutil.which("firefox-esr"), "Firefox"),
-        firefox_user_prefs={
-            "network.dns.disabled": True,
-            "network.proxy.type": 0,
-            "ui.primaryPointerCapabilities": 6,  # a mouse, which a headless Firefox would say it lacks
-        },
-    )
+@pytest.fixture(scope="module")
+def browser_address(needs, tmp_path_factory):
+    """Starts each browser once, since that costs more than a test. Every page has its own cookies."""
+    with ExitStack() as stack:
+
+        @cache
+        def browser_address(name):
+            program, options = BROWSERS[name]
+            options = {
+                "executablePath": needs(shutil.which(program), program),
+                "host": "127.0.0.1",
+                **options,
+            }
+            config = tmp_path_factory.mktemp(name) / "launch.json"
+            config.write_text(json.dumps(options))
+            command = [
+                sys.executable,
+                "-m",
+                "playwright",
+                "launch-server",
+                "--browser",
+                name,
+                "--config",
+                config,
+            ]
+            server = stack.enter_context(Popen(command, stdout=PIPE, text=True, start_new_session=True))
+            stack.callback(server.stdout.read)  # ends when the browser has closed
+            stack.callback(os.killpg, server.pid, signal.SIGTERM)
+            return server.stdout.readline().strip()
+
+        yield browser_address
 
 
 @pytest.fixture
@@ -89,7 +123,7 @@ def browser_name():
 
 
 @pytest.fixture
-async def browse(nodgate, link, needs, browser_name):
+async def browse(nodgate, link, browser_address, browser_name):
     """Signs a real browser in. No page may log an error or break the content security policy."""
     complaints = []
 
@@ -99,7 +133,7 @@ async def browse(nodgate, link, needs, browser_name):
             complaints.append(text)
 
     async with async_playwright() as playwright:
-        browser = await launch(playwright, browser_name, needs)
+        browser = await playwright[browser_name].connect(browser_address(browser_name))
 
         async def browse(person="ana", address=None, **options):
             page = await browser.new_page(**{"viewport": {"width": 1100, "height": 1300}, **options})
