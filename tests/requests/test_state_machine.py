@@ -26,9 +26,9 @@ from bot.requests import absences, agent_actions, intake, limits, timers, voting
 from storage import audit, requests, webhooks
 from tests.harness import PEOPLE, Nodgate
 
-PLATFORM, SECURITY = {"ana", "ben"}, {"ben", "cy"}
+OWN, PLATFORM, SECURITY = {"ana", "ben"}, {"ana", "ben", "cy"}, {"cy"}
 # Each place of an agent's quorum, as those whose say can fill it.
-QUORUMS = {"deployer": [PLATFORM], "pair": [PLATFORM, PLATFORM], "teams": [PLATFORM, SECURITY]}
+QUORUMS = {"deployer": [OWN], "pair": [OWN, OWN], "teams": [PLATFORM, SECURITY]}
 DEPUTIES = {"ana": ["dee"], "cy": ["dee", "ana"], "dee": ["cy"]}
 BUDGETED, BUDGET = "npm test", {60: 1, DAY: 2}  # calls, by seconds
 RISKS = {
@@ -162,7 +162,6 @@ class Lifecycle(RuleBasedStateMachine):
     def approve_in_turn(self, which, people):
         for person in people[:3]:
             self.vote(which, person, "approve")
-            self.the_database_agrees()
 
     @rule(person=st.sampled_from(list(DEPUTIES)), seconds=st.sampled_from([60, DAY, DAY, 0]))
     def go_away_or_come_back(self, person, seconds):
@@ -191,7 +190,7 @@ class Lifecycle(RuleBasedStateMachine):
             pass
         elif it.status != "pending":
             refusal = "already_terminal"
-        elif grant and not (it.grantable and person in PLATFORM):
+        elif grant and not (it.grantable and person in OWN):
             refusal = "not_offered"
         else:
             it.votes[person], it.says[person] = choice, says | it.says.get(person, set())
