@@ -18,6 +18,7 @@ from tests.real.matrix import synapse
 from tests.real.matrix.chat import MatrixChat
 
 TAPS = 15  # the platforms' own pace allows about one card a second
+WECOM_TAPS = 7  # an eighth card would wait for the next minute
 numbers = itertools.count()
 
 
@@ -50,12 +51,14 @@ async def _tap(chat, ours):
 
 async def taps():
     """The messengers take turns, so each has its pause between cards while the others are timed."""
+    times = {name: [] for name in FAKED}
     async with AsyncExitStack() as stack:
         pairs = [await stack.enter_async_context(connected(fake_of(name))) for name in FAKED]
-        pairs = [(chat, Ours(nodgate)) for chat, nodgate in pairs]
-        rounds = [[await tap_to_agent(*pair) for pair in pairs] for _ in range(TAPS)]
-    for name, times in zip(FAKED, zip(*rounds, strict=True), strict=True):
-        report(f"Tap to agent, {name}, median", ms(statistics.median(times)))
+        for turn, (chat, nodgate) in itertools.product(range(TAPS), pairs):
+            if chat.name != "wecom" or turn < WECOM_TAPS:
+                times[chat.name].append(await tap_to_agent(chat, Ours(nodgate)))
+    for name, seconds in times.items():
+        report(f"Tap to agent, {name}, median", ms(statistics.median(seconds)))
 
 
 class TimedMatrix(MatrixChat):
