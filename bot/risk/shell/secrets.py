@@ -27,8 +27,10 @@ _WHOLE = re.compile(
 _SETTINGS = Stream(taints=frozenset({"settings"}))
 _SECRET_SEARCH = re.compile(
     r"(?i:passw(?:or)?d|passphrase|secret|credential|api.{0,4}key|(?:private|access).{0,4}key|bearer"
-    r"|(?:auth|access|api|bot|refresh|github|npm|slack)[_.-]?token|(?<![a-z])token(?![a-z_])|database_url)"
-    r"|[A-Z]_(?:TOKEN|KEY|PASS|PWD)\b|AKIA|AIza|\bsk[-_]|\bgh[pos]_|github_pat|glpat|\bxox|\beyJ|BEGIN [A-Z]"
+    r"|(?:auth|access|api|bot|refresh|github|npm|slack)[_.-]?token|(?<![a-z])token(?![a-z_])|database_url"
+    r"|(?:postgres(?:ql)?|mysql|mongodb\S{0,5}|rediss?|amqps?)://)"
+    r"|\bKEY\b|[A-Z]_(?:TOKEN|KEY|PASS|PWD)\b"
+    r"|AKIA|AIza|\bsk[-_]|\bgh[pos]_|github_pat|glpat|\bxox|\beyJ|BEGIN [A-Z]"
 )
 _EVERY_LINE = re.compile(r"\^?(?:(?:\.|\\[Sw])[*+]?|=)?\$?")
 _EVERY_FILE = re.compile(r"(.*?)/\*\*?(?:/\*)+")  # also what `find` lists when it is given no name
@@ -77,9 +79,10 @@ def check_variables(command: Command) -> None:
 
 
 def read_widely(command: Command, folder: str) -> None:
-    """For a program that reads everything under a folder."""
+    """For a program that reads everything under a folder, and for a glob that reaches into its folders."""
     command.read(folder)
-    full = command.full_path(folder).removesuffix("/*")
+    full = command.full_path(folder)
+    full = (full.partition("/*")[0] or "/") if "*/" in full or full.endswith("/*") else full
     if full in ("/etc", "~/.config") or holds_everything(full):
         command.note(does.SEARCHES_WIDELY, folder, grantable=False)
 
@@ -92,7 +95,8 @@ def print_folder(command: Command, folder: str) -> None:
 
 
 def print_file(command: Command, path: str) -> None:
-    command.read(path)
+    """For a program that prints a file, or all the files that a glob stands for."""
+    (read_widely if "*/" in path else Command.read)(command, path)
     if path.endswith("/*") and (every := _EVERY_FILE.fullmatch(path[:1024])):
         print_folder(command, every[1] or "/")
 

@@ -7,6 +7,7 @@ from bot.risk.shell import effects as does
 from bot.risk.shell.command import Command
 from bot.risk.shell.expansion.values import Unknown, taints_of
 from bot.risk.shell.handlers.inline import judge_code
+from bot.risk.shell.secrets import print_file
 from bot.risk.shell.unknown import check_flags
 
 _ADDRESS = r"(?:[\d$~+]++|/(?:[^/\\\n]|\\.)*+/[IM]*|\\(?P<{0}>[^\\\n])(?:(?!(?P={0}))[^\\\n]|\\.)*+(?P={0}))"
@@ -43,10 +44,7 @@ def sed(command: Command) -> None:
         command, "\n".join(re.sub(r"\$\{?\w+\}?", "1", s) if isinstance(s, Unknown) else s for s in scripts)
     )
     for path in files:
-        if in_place:
-            command.write(path)
-        else:
-            command.read(path)
+        (Command.write if in_place else print_file)(command, path)
     if not files and command.stdin and _ONLY_PRINTS.fullmatch("".join(scripts)):
         command.output = command.stdin.filtered()
     if in_place and not files:
@@ -90,4 +88,4 @@ def awk(command: Command) -> None:
         if redirects or _AWK_ACTS.search(bare) or taints_of(program):
             judge_code(command, program)
     for path in files:
-        (Command.write if in_place else Command.read)(command, path)
+        (Command.write if in_place else print_file)(command, path)

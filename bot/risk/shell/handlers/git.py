@@ -174,7 +174,7 @@ def shown_files(command: Command, options: Options) -> None:
         patterns = options.values("-e") or names[:1]
         prints, names = True, names[not options.has("-e") :]
         if not options.exactly("-l", "-c", "-q", "--name-only", "--files-with-matches", "--count"):
-            judge_search(command, patterns, names or ["."])
+            judge_search(command, ["."] if options.has("-v", "--invert-match") else patterns, names or ["."])
     elif verb == "log" and patch:
         judge_search(command, options.values("-S", "-G"), names or ["."])
     summary = not patch and options.exactly("--stat", "--name-only", "--name-status")

@@ -40,12 +40,13 @@ def searched(command: Command, options: Options) -> None:
     given = patterns or options.has("-f") or options.exactly("--file", "--files", "--type-list")
     patterns, files = (patterns, options.operands) if given else (options.operands[:1], options.operands[1:])
     if options.exactly("--files"):
-        command.output = NAMES
+        lists_ignored = options.has("-u", "--unrestricted", "--no-ignore", "--no-ignore-vcs")
+        command.output = OUTPUT if lists_ignored else NAMES  # secrets are among the ignored files
         return
     recursive = "grep" not in command.name or options.has("-r", "-R", "-d", "--recursive", "--directories")
     before = len(command.findings)
     for path in files or ["."] * (recursive and command.stdin is None):
-        (read_widely if recursive else Command.read)(command, path)
+        (read_widely if recursive or "*/" in path else Command.read)(command, path)
     if len(command.findings) > before and recursive and any(map(is_secret_variable, patterns)):
         command.note(does.REVEALS, patterns[0])
     globs = [glob for glob in options.values("--include", "-g", "--glob", "--iglob") if glob[:1] != "!"]
