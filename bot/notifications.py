@@ -11,7 +11,7 @@ from bot.access import roles, tokens
 from bot.access.actors import Actor
 from bot.access.permissions import is_own_approver
 from bot.app import App
-from bot.config.model import DAY, HOUR, MINUTE
+from bot.config.model import HOUR, MINUTE
 from bot.errors import ClientError
 from bot.requests import outbox
 from bot.requests.redaction import masked_for
@@ -121,7 +121,7 @@ def _own(tx: Transaction, app: App, token: Token, notification_id: str) -> Notif
 
 
 def _save(tx: Transaction, notification: Notification, *, reword: bool = False) -> None:
-    notifications.save(tx, notification, until=notification.until + 7 * DAY)
+    notifications.save(tx, notification)
     for key in notification.messages if reword else ():
         if (message := messages.get(tx, key)) and (message.message_id or message.leased):
             messages.refresh(tx, message, Priority.FEEDBACK)

@@ -22,3 +22,8 @@ def save_backlog_line(tx: Transaction, chat: str, line: BacklogLine | None) -> N
         kv.put(tx, f"backlog:{chat}", *line)
     else:
         kv.drop(tx, f"backlog:{chat}")
+
+
+def awaited_text(chat: str, user: str) -> kv.Value[str]:
+    """The key of the message that this user's next text answers, since they pressed a button to write."""
+    return kv.Value(f"replying:{chat}:{user}", str)

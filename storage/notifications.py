@@ -5,6 +5,8 @@ from msgspec import Struct
 from storage import kv
 from storage.engine.transaction import Transaction
 
+KEPT_FOR = 7 * 86400  # after its agent has stopped listening
+
 
 class Reply(Struct, frozen=True):
     person: str
@@ -24,17 +26,12 @@ class Notification(Struct):
 
 
 def get(tx: Transaction, notification_id: str) -> Notification | None:
-    return kv.Value(f"notification:{notification_id}", Notification).get(tx)
+    return _stored(notification_id).get(tx)
 
 
-def save(tx: Transaction, notification: Notification, until: float) -> None:
-    kv.Value(f"notification:{notification.id}", Notification).put(tx, notification, until)
+def save(tx: Transaction, notification: Notification) -> None:
+    _stored(notification.id).put(tx, notification, notification.until + KEPT_FOR)
 
 
-def expect_reply(tx: Transaction, writer: str, message_key: str, until: float) -> None:
-    kv.put(tx, f"replying:{writer}", text=message_key, until=until)
-
-
-def expected_reply(tx: Transaction, writer: str) -> str | None:
-    mark = kv.get(tx, f"replying:{writer}")
-    return mark.text if mark else None
+def _stored(notification_id: str) -> kv.Value[Notification]:
+    return kv.Value(f"notification:{notification_id}", Notification)

@@ -12,10 +12,11 @@ from bot.config.model import DAY
 from bot.group_membership import person_of
 from bot.presentation.language import Gettext, language_in
 from bot.requests import outbox
-from storage import kv, rate_limits
+from storage import chat_state, kv, rate_limits
 from storage.engine.transaction import Transaction
 from storage.models import Priority
 
+WRITING_TIME = 600  # for a person who has pressed a button that asks for text
 PRIVATE_REFUSALS = [(5, 60)]  # for each person, since they share the pace with cards
 
 
@@ -50,6 +51,9 @@ class Bot:
 
     def address(self, place: Place) -> outbox.Address:
         return outbox.Address(self.platform.name, min(self.scopes), place.chat, place.topic)
+
+    def awaited_text(self, place: Place, sender: Sender) -> kv.Value[str]:
+        return chat_state.awaited_text(f"{self.platform.name}:{self.id}:{place.chat}", sender.id)
 
     def is_new(self, tx: Transaction, event: IncomingMessage | Tap) -> bool:
         """False for an event that the platform has delivered before."""

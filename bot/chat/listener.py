@@ -14,6 +14,7 @@ from bot.presentation.toasts import stale
 from storage import audit, cursors, messages
 from storage.engine.transaction import Transaction
 from storage.errors import Unavailable
+from storage.models import Message
 
 log = logging.getLogger(__name__)
 
@@ -90,19 +91,16 @@ class ChatListener:
         if code := pairing.code_in(message.text):
             return await pairing.heard(bot, message, code)
         await bot.catch_up(message.place.chat)
-        if reply_to := message.reply_to:
-            where = bot.platform.name, bot.id, message.place.chat
-            stored = await bot.app.db.read_on_loop(lambda tx: messages.with_id(tx, *where, reply_to))
-            if stored and stored.request and not (message.text.startswith("/") and stored.kind != "prompt"):
-                return await replies.replied(bot, message, stored)
-            if stored and stored.kind == "notification" and not message.text.startswith("/"):
-                return await notifications.replied(bot, message, stored)
-        elif not (bot.platform.capabilities.forms or message.text.startswith("/")) and (
-            asking := await bot.app.db.read_on_loop(lambda tx: notifications.expected(tx, bot, message))
-        ):
-            return await notifications.replied(bot, message, asking)
-        elif not bot.platform.capabilities.forms and (
-            prompt := await bot.app.db.read(lambda tx: replies.open_prompt(tx, bot, message))
-        ):
-            return await replies.replied(bot, message, prompt)
+        to = await bot.app.db.read_on_loop(lambda tx: self._answered_by(tx, message))
+        if to and (to.kind == "prompt" or not message.text.startswith("/")):
+            if to.request:
+                return await replies.replied(bot, message, to)
+            if to.kind == "notification":
+                return await notifications.replied(bot, message, to)
         return await dispatch.heard(bot, message)
+
+    def _answered_by(self, tx: Transaction, message: IncomingMessage) -> Message | None:
+        bot = self._bot
+        if message.reply_to:
+            return messages.with_id(tx, bot.platform.name, bot.id, message.place.chat, message.reply_to)
+        return None if message.text.startswith("/") else replies.awaiting(tx, bot, message)

@@ -9,19 +9,18 @@ from bot import notifications
 from bot.access.actors import Actor, NotAllowed
 from bot.access.permissions import is_own_approver
 from bot.app import App
-from bot.chat.bot import Bot
+from bot.chat.bot import WRITING_TIME, Bot
 from bot.presentation import markdown
 from bot.presentation.language import Gettext
 from bot.presentation.layout import start_of
 from bot.presentation.post import Post, button
 from bot.presentation.text import display_name, in_quotes, plain, quoted, separated
-from storage import audit, messages
+from storage import audit
 from storage import notifications as stored
 from storage.engine.transaction import Transaction
 from storage.models import Message
 
 MAX_SHOWN = 2500
-REPLY_TIME = 600  # for a person to write, once they have pressed Reply
 
 
 def compose(tx: Transaction, app: App, message: Message, _: Gettext) -> Post:
@@ -69,20 +68,10 @@ async def tapped(bot: Bot, tap: Tap, message: Message) -> Toast:
             return Toast(refusal or _("Sent to the agent."), refused=bool(refusal))
         if bot.platform.capabilities.forms:
             return Toast("", form=Form(_("Reply"), _("The agent's next instruction"), _("Send"), tap.data))
-        stored.expect_reply(tx, _writer(bot, tap.place, tap.sender.id), message.key, tx.now + REPLY_TIME)
+        bot.awaited_text(tap.place, tap.sender).put(tx, message.key, until=tx.now + WRITING_TIME)
         return Toast(_("Your next message here goes to the agent."), refused=True)
 
     return await bot.commit_tap(tap, unit)
-
-
-def expected(tx: Transaction, bot: Bot, message: IncomingMessage) -> Message | None:
-    """The notification whose Reply button the sender has just pressed."""
-    key = message.sender and stored.expected_reply(tx, _writer(bot, message.place, message.sender.id))
-    return messages.get(tx, key) if key else None
-
-
-def stop_expecting(tx: Transaction, bot: Bot, place: Place, user: str) -> None:
-    stored.expect_reply(tx, _writer(bot, place, user), "", tx.now)
 
 
 async def replied(bot: Bot, message: IncomingMessage, to: Message) -> Toast | None:
@@ -94,7 +83,7 @@ async def replied(bot: Bot, message: IncomingMessage, to: Message) -> Toast | No
     def unit(tx: Transaction) -> Toast | None:
         if not bot.is_new(tx, message):
             return None
-        stop_expecting(tx, bot, message.place, sender.id)
+        bot.awaited_text(message.place, sender).drop(tx)
         refusal = _instruct(tx, bot, actor, to, message.text)
         if not (is_own_approver(app, to.scope, actor.name) or message.answerable):
             return None  # a stranger must not make us post in a group
@@ -122,7 +111,3 @@ def _instruct(tx: Transaction, bot: Bot, actor: Actor, message: Message, text: s
 async def _check_groups(app: App, message: Message) -> None:
     if agent := app.config.agents.get(message.scope):
         await app.membership.refresh(app.config, agent.approvers, older_than=10)
-
-
-def _writer(bot: Bot, place: Place, user: str) -> str:
-    return f"{bot.platform.name}:{bot.id}:{place.chat}:{user}"

@@ -7,7 +7,7 @@ from adapters.events import IncomingMessage, Toast
 from bot.access.permissions import can_decide
 from bot.app import App
 from bot.chat import comments
-from bot.chat.bot import Bot
+from bot.chat.bot import WRITING_TIME, Bot
 from bot.chat.commands.audience import Audience
 from bot.presentation.toasts import answer
 from bot.requests.kinds import QUESTION, kind_of
@@ -16,14 +16,12 @@ from bot.requests.voting import Response, VoteResult, check_groups, comment, vot
 from storage import messages, models, requests
 from storage.engine.transaction import Transaction
 
-PROMPT_HOLDS = 600
 YES = "yes y ok okay approve 👍 :+1 :thumbsup 同意 批准 执行 授权 通过 允许"
 NO = "no n deny 👎 :-1 :thumbsdown 拒绝 取消 驳回 不同意"
 WORDS = dict.fromkeys(YES.split(), "approve") | dict.fromkeys(NO.split(), "deny")
 
-_SKIN_TONE = re.compile(
-    "[\U0001f3fb-\U0001f3ff\ufe0f]|:skin-tone-[2-6]:"
-)  # Slack sends an emoji as its :name:
+# Slack sends an emoji as its :name:
+_SKIN_TONE = re.compile("[\U0001f3fb-\U0001f3ff\ufe0f]|:skin-tone-[2-6]:")
 
 
 def choice_in(text: str) -> str | None:
@@ -42,10 +40,10 @@ def _as_declared(request: models.Request, text: str, choice: str) -> str:
 
 
 async def replied(bot: Bot, message: IncomingMessage, to: models.Message) -> Toast | None:
-    if message.sender is None:
+    if (sender := message.sender) is None:
         return None
-    app, person, _ = bot.app, bot.person(message.sender), bot.language(message.place)
-    audience = Audience.at(bot, message.sender, message.place, message.kind)
+    app, person, _ = bot.app, bot.person(sender), bot.language(message.place)
+    audience = Audience.at(bot, sender, message.place, message.kind)
     actor = audience.actor
     await check_groups(app, to.request or 0, person)
 
@@ -53,6 +51,7 @@ async def replied(bot: Bot, message: IncomingMessage, to: models.Message) -> Toa
         request = requests.get(tx, to.request or 0)
         if request is None or not bot.is_new(tx, message):
             return None
+        bot.awaited_text(message.place, sender).drop(tx)
         choice, note = _meaning(tx, app, request, person, message.text, to)
         if choice is None:
             kept = comment(tx, app, actor, request, message.text)
@@ -84,24 +83,26 @@ def _meaning(
     return ("deny", text) if asks_for_changes and can_decide(app, request, person) else (None, None)
 
 
-def open_prompt(tx: Transaction, bot: Bot, message: IncomingMessage) -> models.Message | None:
-    """The prompt that plain text answers: the only one in a private chat.
+def awaiting(tx: Transaction, bot: Bot, message: IncomingMessage) -> models.Message | None:
+    """The prompt or notification that plain text answers: the last one whose button its sender pressed.
 
-    Where a reply cannot name a message, it is the last one that was put to this person, as that one says.
+    It stays that one even if its request has ended, so that the text never decides another.
     """
-    can_reply = bot.platform.capabilities.replies
-    if (can_reply and message.kind != "private") or message.text.startswith("/"):
-        return None
-    prompts = messages.open_prompts(tx, bot.platform.name, bot.id, message.place.chat, tx.now - PROMPT_HOLDS)
-    if choice_in(message.text):  # a bare "yes" may answer a question, but it is no reason for a denial
-        prompts = [it for it in prompts if it.data.get("question")]
-    if can_reply:
-        return prompts[0] if len({prompt.request for prompt in prompts}) == 1 else None
-    theirs = (it for it in prompts if message.sender and it.data["user"] == message.sender.id)
-    return max(theirs, key=lambda it: it.created_at, default=None)
+    key = message.sender and bot.awaited_text(message.place, message.sender).get(tx)
+    last = messages.get(tx, key) if key else None
+    if last is None or last.kind != "prompt":
+        return last
+    if choice_in(message.text) and not last.data.get("question"):
+        return None  # a bare "yes" may answer a question, but it is no reason for a denial
+    if not bot.platform.capabilities.replies:
+        return last
+    # The prompt asked for a reply. Plain text will do only where it can be meant for nothing else.
+    here = messages.open_prompts(tx, bot.platform.name, bot.id, message.place.chat, tx.now - WRITING_TIME)
+    is_ambiguous = len({it.request for it in here}) > 1
+    return last if message.kind == "private" and not is_ambiguous else None
 
 
 def _was_prompted(tx: Transaction, request: models.Request, person: str) -> bool:
     prompts = (it for it in messages.of_request(tx, request.number) if it.kind == "prompt")
-    recent = (it for it in prompts if it.created_at > tx.now - PROMPT_HOLDS)
+    recent = (it for it in prompts if it.created_at > tx.now - WRITING_TIME)
     return request.status == "pending" and any(it.data["person"] == person for it in recent)

@@ -4,8 +4,7 @@ from adapters.events import Form, Place, Tap, Toast
 from bot.access.actors import Actor, NotAllowed
 from bot.access.permissions import can_decide
 from bot.app import App
-from bot.chat import notifications
-from bot.chat.bot import Bot
+from bot.chat.bot import WRITING_TIME, Bot
 from bot.chat.commands.audience import Audience
 from bot.presentation.actions import OFFERS, response_for
 from bot.presentation.toasts import answer, stale
@@ -71,13 +70,12 @@ def _ask_for_text(tx: Transaction, bot: Bot, tap: Tap, request: Request) -> Toas
         return Toast("", form=Form(title.format(number=request.number), label, submit, tap.data))
     privately = tap.kind == "broadcast"
     place = Place(tap.sender.id) if privately else tap.place
-    notifications.stop_expecting(tx, bot, place, tap.sender.id)  # or their text would go to that agent
-    asked = [
-        it for it in messages.of_request(tx, request.number) if it.kind == "prompt" and it.due_at is not None
-    ]
-    if not any(it.data["user"] == tap.sender.id for it in asked):
+    queued = (it for it in messages.of_request(tx, request.number) if it.due_at is not None)
+    prompt = next((it for it in queued if it.kind == "prompt" and it.data["user"] == tap.sender.id), None)
+    if prompt is None:
         data = {"user": tap.sender.id, "person": bot.person(tap.sender), "question": is_question}
-        outbox.post(tx, bot.address(place), "prompt", Priority.REPLY, request, **data)
+        prompt = outbox.post(tx, bot.address(place), "prompt", Priority.REPLY, request, **data)
+    bot.awaited_text(place, tap.sender).put(tx, prompt.key, until=tx.now + WRITING_TIME)
     if privately:
         return Toast(_("Reply in our private chat."), refused=True)
     return Toast(_("Reply with your answer.") if is_question else _("Reply with your reason."))

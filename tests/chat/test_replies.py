@@ -80,3 +80,35 @@ async def test_a_mode_can_be_named_in_chinese(nodgate, telegram):
     await telegram.tap(ana, offer, "1.")
     await eventually(lambda: not offer.buttons)
     assert (await nodgate.ask(session_id="s")).cause == "mode"
+
+
+@pytest.mark.parametrize("chat", ["telegram", "matrix", "wecom"], indirect=True)
+async def test_text_for_a_request_that_has_just_ended_decides_no_other(nodgate, chat):
+    ana = chat.users[0]
+    await nodgate.start()
+    first, second = await nodgate.ask("npm install"), await nodgate.ask("make")
+    for number, command in enumerate(("npm install", "make"), 1):
+        await chat.tap(ana, await chat.card(ana, command), "Deny with reason")
+        await chat.post(ana, f"denying #{number}")
+    await nodgate.decide(second, who="ben")
+
+    await chat.say(ana, ana, "Use ninja instead")
+
+    assert await nodgate.status(first) == "pending"
+    await chat.post(ana, "Too late")
+
+
+@pytest.mark.parametrize("chat", ["telegram", "wecom"], indirect=True)
+async def test_a_no_that_follows_deny_with_reason_answers_no_earlier_question(nodgate, chat):
+    ana = chat.users[0]
+    await nodgate.start()
+    question = await nodgate.call("POST", "/v1/questions", {"question": "Keep the old tables?"})
+    await nodgate.ask("make")
+    await chat.tap(ana, await chat.card(ana, "old tables"), "Type an answer")
+    await chat.post(ana, "answer to #1")
+    await chat.tap(ana, await chat.card(ana, "make"), "Deny with reason")
+    await chat.post(ana, "denying #2")
+
+    await chat.say(ana, ana, "no")
+
+    assert await nodgate.status(question) == "pending"
