@@ -74,8 +74,9 @@ async def get(http: web.Request) -> web.Response:
 async def cancel(http: web.Request) -> web.Response:
     """Withdraws a pending question."""
     app, token = await caller(http, "agent")
-    _answer(*await wait_for_end(app, token, path_part(http, "id"), 0))  # refuses what is no question
-    request = await app.db.write(lambda tx: agent_actions.cancel(tx, app, token, path_part(http, "id")))
+    request = await app.db.write(
+        lambda tx: agent_actions.cancel(tx, app, token, path_part(http, "id"), is_question=True)
+    )
     return _answer(request, await app.db.read_on_loop(lambda tx: original_text(tx, app, request)))
 
 

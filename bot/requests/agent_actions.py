@@ -8,6 +8,7 @@ from bot.app import App
 from bot.errors import ClientError, already_terminal, no_such_request
 from bot.overrides import state
 from bot.requests import outbox, recheck
+from bot.requests.kinds import QUESTION
 from bot.requests.redaction import masked_for
 from bot.requests.resolve import cancel_if_pending
 from bot.requests.voting import note_of
@@ -31,8 +32,12 @@ def own_request(
     return request
 
 
-def cancel(tx: Transaction, app: App, token: Token, request_id: str) -> Request | ClientError:
+def cancel(
+    tx: Transaction, app: App, token: Token, request_id: str, *, is_question: bool = False
+) -> Request | ClientError:
     request = own_request(tx, app, token, request_id, to_cancel=True)
+    if is_question != (request.kind == QUESTION.name):
+        raise no_such_request()
     cancel_if_pending(tx, app, request, "agent")
     return request if request.status == "cancelled" else already_terminal(request)
 

@@ -80,6 +80,7 @@ async def test_an_answer_can_be_typed(nodgate, chat, text):
         ({"question": "How many?", "choices": ["3", "1", "5"]}, "1", "1"),
         ({"question": "How many?", "choices": ["3", "1", "5"]}, "2", None),
         (REGIONS, "yes", None),
+        ({"question": "Which format?", "choices": ["JSON", "Text"]}, "let me think", None),
         (REGIONS, "1, 2", None),
     ],
 )
@@ -183,3 +184,17 @@ async def test_the_largest_question_reaches_every_messenger(nodgate, chat):
 async def test_a_question_that_cannot_be_answered_is_refused(nodgate, body):
     await nodgate.start()
     assert (await ask(nodgate, **body)).status == 400
+
+
+async def test_a_tap_gives_its_own_option_whatever_the_options_are_called(nodgate, telegram):
+    await nodgate.start()
+    asked = await ask(nodgate, question="Which?", choices=["option-0", "option-1"])
+    await telegram.tap(telegram.users[0], await telegram.card(telegram.users[0]), "option-0")
+    assert (await get(nodgate, asked))["answer"] == "option-0"
+
+
+async def test_the_route_that_cancels_calls_leaves_a_question_alone(nodgate):
+    await nodgate.start()
+    asked = await ask(nodgate, **REGIONS)
+    assert (await nodgate.call("DELETE", f"/v1/requests/{asked['id']}")).status == 404
+    assert (await get(nodgate, asked, 0))["status"] == "pending"

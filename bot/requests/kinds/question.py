@@ -49,13 +49,10 @@ class Question(Approval):
             return Choice(name, name, False)
         if terms.multiple and name.startswith(TOGGLE) and (toggled := name.removeprefix(TOGGLE)) in ids:
             return _choice([PICKING, *(it for it in ids if (it in picks) != (it == toggled))])
-        named = (
-            picks
-            if name == SEND
-            else [_option_id(terms, name)]
-            if _option_id(terms, name)
-            else name.split(",")
-        )
+        named = picks if name == SEND else name.split(",")
+        # The API may name an option by its label, which must never capture one of our own words.
+        if name not in (*ids, TEXT, SEND) and (labelled := _option_id(terms, name)):
+            named = [labelled]
         if named and set(named) <= set(ids) and (terms.multiple or len(named) == 1):
             return _choice(it for it in ids if it in named)
         return invalid(N_("That does not answer the question. Pick from its choices."), "unknown_choice")
