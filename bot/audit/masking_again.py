@@ -10,39 +10,30 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from adapters import PLATFORMS
 from bot import exact_json
 from bot.app import SERVER, App
 from bot.requests import outbox
 from bot.requests.redaction import RedactedSubmission
 from bot.requests.submission import call_of
 from bot.requests.summary import summarise
-from storage import audit, call_text, requests, search
+from storage import audit, call_text, messages, notifications, requests, search
 from storage.engine.transaction import Transaction
 from storage.maintenance import masking
 from storage.maintenance.masking import PROGRESS, Progress
 from storage.maintenance.verify_requests import TEXT_MASKED
-from storage.models import Event, Request, Terms
+from storage.models import Event, Priority, Request, Terms
+from storage.notifications import Notification, Reply
 from storage.vault import entries
 
 BATCH_SIZE = 500
+MESSAGES_AT_ONCE = 20  # a notification may be long
 OVERLAP = 30  # seconds for which new calls are searched too, since a server may not have had the value yet
 
 # Our own words and the config's, by which things are looked up. All else may hold an agent's or a person's.
-_NAMES = {
-    "id",
-    "agent",
-    "token",
-    "instance",
-    "requester",
-    "flow",
-    "server",
-    "tool",
-    "risk",
-    "status",
-    "cause",
-}
+_NAMES = {"id", "agent", "token", "instance", "requester", "flow", "server", "tool", "risk", "status"}
 _NAMES |= {"kind", "decided_by", "person", "choice", "digest", "revision", "checked", "rule", "shown", "name"}
-_NAMES |= {"approvers", "channels", "categories"}
+_NAMES |= {"cause", "approvers", "channels", "categories"}
 
 
 async def catch_up(app: App) -> None:
@@ -55,6 +46,8 @@ async def catch_up(app: App) -> None:
     if not progress.request:
         await db.write(lambda tx: masking.mask_grants_and_configs(tx, partial(_scrub, app)), bulk=True)
     progress.done = abs(app.clock.now() - progress.began_at) > OVERLAP
+    if progress.done or not progress.event:  # the first pass and the last
+        await _mask_messages(app)
     while found := await db.read(partial(_search, app=app, after=progress, secrets=secrets)):
         progress, numbers, events = found
         for event in events:
@@ -140,6 +133,44 @@ def _mask_request(tx: Transaction, app: App, number: int) -> None:
         audit.record(tx, TEXT_MASKED, SERVER, number, shown=call_text.fingerprint(text_hash, new.terms))
         outbox.refresh_cards(tx, request)
         tx.signal("request", request.id)
+
+
+async def _mask_messages(app: App) -> None:
+    after = ""
+    while found := await app.db.read(partial(masking.messages_after, key=after, limit=MESSAGES_AT_ONCE)):
+        after = found[-1].key
+        await app.db.write(partial(_mask_batch, app=app, keys=[it.key for it in found]), bulk=True)
+
+
+def _mask_batch(tx: Transaction, app: App, keys: list[str]) -> None:
+    for message in filter(None, (messages.get(tx, key) for key in keys)):
+        data = _scrub(app, message.data)
+        if message.kind == "notification":
+            data |= {name: None for name in ("place", "task") if _is_cut_in_secret(app, data[name] or "")}
+        if data != message.data:
+            messages.change(tx, message, data=data)
+            _reword(tx, message.key)
+        if message.kind == "notification" and (sent := notifications.get(tx, data["id"])) and sent.reply:
+            _mask_reply(tx, app, sent, sent.reply)
+
+
+def _mask_reply(tx: Transaction, app: App, sent: Notification, reply: Reply) -> None:
+    if (text := _scrub(app, reply.text)) != reply.text:
+        notifications.save(tx, replace(sent, reply=Reply(reply.person, text)))
+        for key in sent.messages:
+            _reword(tx, key)
+
+
+def _reword(tx: Transaction, key: str) -> None:
+    if message := messages.get(tx, key):
+        can_edit = message.message_id and PLATFORMS[message.platform].capabilities.edits
+        if can_edit or message.due_at is not None:
+            messages.refresh(tx, message, Priority.FEEDBACK)
+
+
+def _is_cut_in_secret(app: App, excerpt: str) -> bool:
+    starts = (secret[:length] for secret in app.masker.known for length in range(4, 80))
+    return "…" in excerpt and any(f"{start}…" in excerpt for start in starts)
 
 
 def _without_parts(terms: Terms, redacted: RedactedSubmission) -> Terms:

@@ -7,8 +7,8 @@ from sqlalchemy import select, update
 
 from storage import kv, requests
 from storage.engine.transaction import Transaction
-from storage.models import Event, Request
-from storage.tables import events, permits, revisions
+from storage.models import Event, Message, Request
+from storage.tables import events, messages, permits, revisions
 from storage.tables import requests as requests_table
 
 
@@ -31,6 +31,13 @@ def requests_after(tx: Transaction, number: int, limit: int) -> list[Request]:
 def events_after(tx: Transaction, seq: int, limit: int) -> list[Event]:
     query = select(events).where(events.c.seq > seq).order_by(events.c.seq).limit(limit)
     return [Event(*row) for row in tx.execute(query)]
+
+
+def messages_after(tx: Transaction, key: str, limit: int) -> list[Message]:
+    """Only those that keep someone's text. The others are worded from their request."""
+    keeps_text = messages.c.kind.in_(("notification", "comment", "confirmation"))
+    query = select(messages).where(keeps_text, messages.c.key > key).order_by(messages.c.key).limit(limit)
+    return [Message(*row) for row in tx.execute(query)]
 
 
 def mask_grants_and_configs(tx: Transaction, mask: Callable[[str], str]) -> None:

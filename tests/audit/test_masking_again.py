@@ -68,3 +68,25 @@ async def test_check_masks_the_vaults_values(nodgate):
     await nodgate.cli("vault", "lock")
     ran = await nodgate.cli("check", f"rm -rf /srv/{VALUE}")
     assert (ran.code, "orchard" in ran.out, "locked" in ran.err) == (0, False, True)
+
+
+async def test_notifications_and_comments_are_masked_whether_sent_or_still_queued(nodgate, chat):
+    ana = chat.users[0]
+    await nodgate.start()
+    await nodgate.call("POST", "/v1/notifications", {"text": f"First {VALUE}", "listen": "30m"})
+    first = await chat.card(ana, "First")
+    await chat.say(ana, ana, f"Now use {VALUE}", reply_to=first)
+    await nodgate.ask("make")
+    await chat.say(ana, ana, f"Is {VALUE} right?", reply_to=await chat.card(ana, "make"))
+    await chat.post(ana, "Kept as a comment")
+    chat.fail("500", times=10_000)
+    task = f"{'x' * 63} {VALUE} and more"  # what is shown of it ends half way through
+    await nodgate.call("POST", "/v1/notifications", {"text": f"Second {VALUE}", "context": {"task": task}})
+
+    assert (await nodgate.cli("vault", "set", "DEPLOY_KEY", input=VALUE)).code == 0
+    chat.heal()
+
+    await nodgate.restart()
+    assert "orchard" not in (await chat.post(ana, "Second ")).text
+    await eventually(lambda: not chat.posts_in(ana, "orchard"))
+    assert "Now use ••••" in first.text
