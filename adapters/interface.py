@@ -137,6 +137,7 @@ class Platform:
     setup_steps: Callable[[], Sequence[str]]  # how to make a bot and get its secrets
     invitation: Callable[[Sender, str], Invitation]  # for this bot and code
     open: Callable[[Mapping[str, str], str | None], Adapter]  # with these secrets and this API address
+    parts: Callable[[Card], int] = lambda card: 1  # how many messages a card counts as, in `rates`
     needs_mention: bool = False  # in a group, the bot hears a reply only if that mentions it
     # Makes a bot at this API address and gives its secrets. It shows a link, for a person to scan.
     register: (

@@ -8,7 +8,7 @@ from bot.chat.bot import Bot
 from storage import rate_limits
 from storage.engine.transaction import Transaction
 
-Acts = list[tuple[str, int, rate_limits.Windows]]
+Hits = list[tuple[str, int, rate_limits.Windows]]
 
 
 class RateLimiter:
@@ -31,13 +31,15 @@ class RateLimiter:
         }
         return {name: wait for name, wait in waits.items() if wait > 0}
 
-    def take(self, tx: Transaction, action: Action, channel: str | None) -> Acts:
-        return [(key, rate_limits.record(tx, key, rate), rate) for key, rate in self._limits(action, channel)]
+    def take(self, tx: Transaction, action: Action, channel: str | None, parts: int) -> Hits:
+        """The platform counts each part of a card. Our channel's limit counts the card once."""
+        limits = [*self._limits(action, channel), *list(self._limits(action, None)) * (parts - 1)]
+        return [(key, rate_limits.record(tx, key, rate), rate) for key, rate in limits]
 
-    def done(self, tx: Transaction, acts: Acts) -> None:
+    def done(self, tx: Transaction, hits: Hits) -> None:
         """The platform counts from when it got the call, which may be as late as its answer."""
-        for act in acts:
-            rate_limits.stamp(tx, *act)
+        for hit in hits:
+            rate_limits.stamp(tx, *hit)
 
     def hold(self, tx: Transaction, seconds: float) -> None:
         rate_limits.hold(tx, f"{self._key}:{self._chat}", seconds)

@@ -16,7 +16,7 @@ from bot.config.model import DAY
 from bot.delivery import retries
 from bot.delivery.chat import backlog
 from bot.delivery.chat.next_send import look
-from bot.delivery.chat.rate_limiter import Acts, RateLimiter
+from bot.delivery.chat.rate_limiter import Hits, RateLimiter
 from bot.presentation.post import Post
 from bot.requests import outbox
 from storage import audit, messages
@@ -64,7 +64,7 @@ class ChatSender:
         if message.message_id and not self._bot.platform.capabilities.edits:
             await app.db.write(lambda tx: follow_ups.instead_of_edit(tx, message.key))
             return now
-        acts: Acts = []
+        hits: Hits = []
         uploads = False
         try:
             post = await app.db.read(lambda tx: compose(tx, app, message))
@@ -79,14 +79,15 @@ class ChatSender:
 
             uploads = 0 <= message.uploaded < len(post.files)
             action: Action = "edit" if message.message_id else "upload" if uploads else "send"
+            parts = self._bot.platform.parts(post.card) if action == "send" else 1
             claim = await app.db.write(
-                lambda tx: _claim(tx, message, pace, action) if self._on_duty() else None
+                lambda tx: _claim(tx, message, pace, action, parts) if self._on_duty() else None
             )
             if claim is None or isinstance(claim, float):
                 return claim
             if not self._on_duty():  # the commit may have taken any time
                 return None
-            acts = claim
+            hits = claim
             async with asyncio.timeout(SEND_TIME):
                 message_id = await self._act(action, message, post)
         except Unavailable:
@@ -94,11 +95,11 @@ class ChatSender:
         except Exception as cause:
             error = cause if isinstance(cause, DeliveryError) else _unexpected(cause)
             await app.db.write_retrying(
-                lambda tx: self._failed(tx, message, lane, pace, acts, error, uploads)
+                lambda tx: self._failed(tx, message, lane, pace, hits, error, uploads)
             )
             self._failures[lane.chat] += not error.permanent and error.retry_after is None
             return now
-        await app.db.write_retrying(lambda tx: self._arrived(tx, message, pace, acts, action, message_id))
+        await app.db.write_retrying(lambda tx: self._arrived(tx, message, pace, hits, action, message_id))
         if message_id and message.kind == "card":
             self._recent_cards[lane.chat].append(message)
         if self._failures.pop(lane.chat, 0) > 1:  # an outage is over
@@ -120,11 +121,11 @@ class ChatSender:
         tx: Transaction,
         sent: Message,
         pace: RateLimiter,
-        acts: Acts,
+        hits: Hits,
         action: Action,
         message_id: str | None,
     ) -> None:
-        pace.done(tx, acts)
+        pace.done(tx, hits)
         now = messages.get(tx, sent.key)
         if now and (now.platform, now.chat, now.topic) != (sent.platform, sent.chat, sent.topic):
             messages.change(tx, now, leased=False, due_at=tx.now)  # readdressed meanwhile: start again
@@ -144,11 +145,11 @@ class ChatSender:
         message: Message,
         lane: messages.ChatQueue,
         pace: RateLimiter,
-        acts: Acts,
+        hits: Hits,
         error: DeliveryError,
         uploading: bool,
     ) -> None:
-        pace.done(tx, acts)
+        pace.done(tx, hits)
         if error.moved_to:
             return moves.record(tx, self._bot, message.chat, error.moved_to)
         if error.gone and message.message_id:
@@ -183,15 +184,15 @@ class ChatSender:
         return messages.change(tx, message, leased=False, attempts=attempts, error=problem, due_at=due_at)
 
 
-def _claim(tx: Transaction, seen: Message, pace: RateLimiter, action: Action) -> Acts | float:
-    """Leases a message and counts the act, or says when to look again."""
+def _claim(tx: Transaction, seen: Message, pace: RateLimiter, action: Action, parts: int) -> Hits | float:
+    """Leases a message and counts it against the rates, or says when to look again."""
     message = messages.get(tx, seen.key)
     if message is None or (message.version, message.due_at) != (seen.version, seen.due_at):
         return tx.now
     if wait := pace.wait(tx, action, message.channel):
         return tx.now + wait
     messages.change(tx, message, leased=True, due_at=tx.now + LEASE)
-    return pace.take(tx, action, message.channel)
+    return pace.take(tx, action, message.channel, parts)
 
 
 def _put_off(tx: Transaction, seen: Message, until: float | None) -> float:
