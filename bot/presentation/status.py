@@ -85,7 +85,7 @@ def outcome(_: Gettext, app: App, request: Request) -> str:
     match request.status:
         case "pending" if request.kind == QUESTION.name and request.votes:
             return questions.picked_in_words(_, request)
-        case "denied" if request.kind == QUESTION.name and request.asked:
+        case "denied" if request.kind == QUESTION.name and request.decided_by:
             return "⏭ " + _("Skipped by {who}").format(who=who)
         case "pending" if disagree(request):
             words = _("The choices differ. {n} must agree on one")
@@ -99,10 +99,10 @@ def outcome(_: Gettext, app: App, request: Request) -> str:
         case "approved":
             agreed = [vote.person for vote in request.votes if vote.choice == request.votes[-1].choice]
             return "✅ " + _("Approved by {who}").format(who=_voters(_, app, request, agreed))
+        case "denied" if request.decided_by:
+            return "❌ " + _("Denied by {who}").format(who=who)
         case "denied":
-            return "❌ " + (
-                _("Denied by {who}").format(who=who) if request.asked else _("Denied automatically")
-            )
+            return "❌ " + _("Denied automatically")
         case "answered":
             return "💬 " + _("Answered by {who}").format(who=who)
         case "expired":

@@ -22,12 +22,11 @@ from bot.requests.redaction import original_text
 from bot.requests.resolve import cancel_if_pending, expire_if_late, resolve
 from bot.requests.submission import call_of
 from bot.requests.timers import next_time
-from bot.risk.model import Reason
+from bot.risk.model import Reason, Risk
 from storage import audit, messages, requests
 from storage.engine.transaction import Transaction
+from storage.maintenance.verify_requests import REJUDGED
 from storage.models import Request
-
-REJUDGED = "request.rejudged"
 
 
 def is_outdated(app: App, request: Request) -> bool:
@@ -81,7 +80,7 @@ def apply(tx: Transaction, app: App, request: Request, evaluation: Evaluation | 
         return
     if not kind_of(request).is_agents_work:
         return
-    _record_new_rule(tx, app, request, evaluation)
+    _record_changes(tx, app, request, evaluation)
     verdict = _by_settings(app, request, evaluation)
     if verdict.action == "deny":
         resolve(tx, app, request, "denied", verdict.cause, note=verdict.why)
@@ -112,11 +111,17 @@ def apply(tx: Transaction, app: App, request: Request, evaluation: Evaluation | 
         outbox.post_cards(tx, app, request, [it for it in new.channels if it not in has_card])
 
 
-def _record_new_rule(tx: Transaction, app: App, request: Request, evaluation: Evaluation) -> None:
+def _record_changes(tx: Transaction, app: App, request: Request, evaluation: Evaluation) -> None:
+    """Logs a new rule, and raises the risk that the card shows. A risk is never lowered."""
     judgings = (it for it in audit.of_request(tx, request.number) if it.kind in ("request.asked", REJUDGED))
     texts = [json.loads(it.data).get("rule_text") for it in judgings]
     facts = rule_facts(app, evaluation.rule)
-    if texts[-1:] != [facts["rule_text"]]:
+    if (risk := evaluation.assessment.risk) > Risk[request.risk.upper()]:
+        facts["risk"] = risk.label
+        requests.change(tx, request, risk=risk.label)
+        outbox.refresh_cards(tx, request)
+        tx.signal("request", request.id)
+    if "risk" in facts or texts[-1:] != [facts["rule_text"]]:
         audit.record(tx, REJUDGED, SERVER, request.number, **facts, revision=app.config.revision)
 
 

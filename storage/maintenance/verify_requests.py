@@ -17,11 +17,12 @@ from storage.tables import events, requests, submissions
 
 ENDINGS = ("request.approved", "request.answered", "request.denied", "request.expired", "request.cancelled")
 SPENDING = "request.consumed"
+REJUDGED = "request.rejudged"
 TEXT_MASKED, TEXT_ERASED = "request.text_masked", "request.text_erased"
 NOBODY = "nodgate"  # the actor of what no agent or person did
 
 _r, _e, _s = requests.c, events.c, submissions.c
-_KINDS = (*OPENINGS, *ENDINGS, SPENDING, TEXT_MASKED, TEXT_ERASED)
+_KINDS = (*OPENINGS, *ENDINGS, SPENDING, REJUDGED, TEXT_MASKED, TEXT_ERASED)
 _ROWS_WITH_EVENTS = (
     select(
         *(_r.number, _r.id, _r.agent, _r.risk, _r.status, _r.cause, _r.decided_by, _r.consumed_at),
@@ -113,11 +114,11 @@ def _logged(own_events: Iterable[tuple[str, str, str]]) -> Facts:
         found |= {name: facts[name] for name in _LOGGED_FACTS if name in facts}
         if kind == SPENDING:
             found["approval"] = "spent"
-        elif kind in (TEXT_MASKED, TEXT_ERASED):
-            found |= {"text": "erased"} if kind == TEXT_ERASED else {}
+        elif kind == TEXT_ERASED:
+            found["text"] = "erased"
         elif kind in OPENINGS:
             found |= {"status": OPENINGS[kind]} | ({} if actor == NOBODY else {"agent": actor})
-        else:
+        elif kind in ENDINGS:
             found["status"] = kind.removeprefix("request.")
             by_person = facts.get("cause") == "person" or (actor != NOBODY and kind != "request.cancelled")
             found["decider"] = actor if by_person else None

@@ -4,7 +4,9 @@ import pytest
 
 from bot.access.actors import Actor
 from bot.config.load import load_config
+from bot.errors import ClientError
 from bot.overrides import changes
+from bot.requests.voting import Response, respond
 from storage import overrides
 
 DENY = {"rules": [{"tool": "Bash", "when": {"command": "npm install*"}, "deny": True}]}
@@ -125,3 +127,28 @@ async def test_a_plan_starts_execute_exactly_when_its_card_says_so(nodgate, tele
     assert says_so == ("execute" in modes) == (quorum == 1)
     assert (await nodgate.ask(session_id="s"))["status"] == ("approved" if says_so else "pending")
     assert (await nodgate.ask(session_id="other")).cause == "plan_mode"
+
+
+async def test_a_card_that_the_policy_comes_to_deny_names_no_person(nodgate, telegram):
+    await nodgate.start()
+    await nodgate.ask()
+    card = await telegram.card(telegram.users[0])
+    await nodgate.reconfigure(DENY)
+    await telegram.post(telegram.users[0], "❌ Denied")
+    assert "Denied automatically" in card.text
+
+
+async def test_a_call_whose_risk_a_rule_has_raised_since_shows_it_and_is_not_approved_among_others(
+    nodgate, telegram
+):
+    await nodgate.start()
+    asked = await nodgate.ask()
+    await telegram.card(telegram.users[0])
+
+    await nodgate.reconfigure({"rules": [{"tool": "Bash", "risk": "high"}]})
+
+    with pytest.raises(ClientError, match="by itself"):
+        await respond(nodgate.app, asked["id"], Response(ANA, "approve", among_several=True))
+    await telegram.post(telegram.users[0], "HIGH")
+    await nodgate.decide(asked)
+    assert (await nodgate.cli("audit", "verify")).code == 0
