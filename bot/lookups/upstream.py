@@ -1,6 +1,7 @@
 """One GET to an outside system, and what of its answer an agent may see."""
 
 import asyncio
+import re
 from collections.abc import Collection, Iterable, Mapping
 from decimal import Decimal
 from typing import Any
@@ -37,6 +38,7 @@ class Filter:
 
     def __init__(self, hidden: Collection[str], secrets: Iterable[str]) -> None:
         self._hidden = hidden
+        self._hidden_in_text = [re.compile(rf"""["']{re.escape(key)}\\*["']\s*:""") for key in hidden]
         # A value such as "Basic abc" may come back without its first word, and any value within a link.
         bare = {it for secret in secrets for it in (secret, secret.rpartition(" ")[2])}
         forms = {it for secret in bare for it in (secret, quote(secret, safe=""), quote_plus(secret, "/"))}
@@ -50,7 +52,10 @@ class Filter:
             case list():
                 return [self.apply(item) for item in value]
             case str():
-                return self._masked(self._within(value))
+                text = self._within(value)
+                # JSON that is broken, or stands among words, cannot be filtered. So none of it is shown.
+                folded = text.casefold()
+                return MASK if any(it.search(folded) for it in self._hidden_in_text) else self._masked(text)
             case int() | Decimal() if str(value) in self._secrets:
                 return MASK
         return value
