@@ -49,7 +49,6 @@ _TRAITS: dict[Trait, Any] = {
     "delegated": text("delegated"),
     "undelivered": _r.number.in_(select(webhooks.c.request).where(webhooks.c.error.is_not(None))),
 }
-_LAST = select(func.max(_r.number))
 _CREATED = select(_r.created_at).where(_r.number >= bindparam("n")).order_by(_r.number).limit(1)
 
 
@@ -223,7 +222,7 @@ def _reach(tx: Transaction, branches: Branches, span: range) -> int:
 
 def numbers_in(tx: Transaction, where: Filter) -> range:
     """Numbers rise with time, so a period is a range of them."""
-    stop = (tx.execute(_LAST).scalar() or 0) + 1
+    stop = search.latest_request(tx) + 1
     numbers = range(where.after + 1, min(stop, where.before or stop))
     if where.period is None:
         return numbers

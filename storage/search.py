@@ -29,7 +29,7 @@ HASHES = 65536
 MAX_UNINDEXED = 200  # calls that a search reads before it is worth indexing them
 MAX_TRIGRAMS = 12  # of a text that are looked up; more would rule out little
 MAX_QUERY_LENGTH = 500
-_FORGETTINGS = "search forgettings"
+_GENERATION = "search forgettings"
 
 _i = search_index.c
 
@@ -40,7 +40,7 @@ class Segment(NamedTuple):
     number: int
     size: int  # how many of its requests it covers, from the first
     buckets: list[bytes]
-    forgettings: float  # how often `forget` had been called when its calls were read
+    generation: float  # how often `forget` had been called when its calls were read
 
 
 def holding(tx: Transaction, text: str, numbers: Collection[int]) -> Iterator[int]:
@@ -78,7 +78,7 @@ def candidates(tx: Transaction, text: str, numbers: range) -> Iterator[int]:
 def forget(tx: Transaction, numbers: Iterable[int]) -> None:
     """Call it when these calls' text changes or is erased. Their segments are then indexed again."""
     tx.execute(delete(search_index).where(_i.segment.in_({it // SEGMENT_SIZE for it in numbers})))
-    kv.add(tx, _FORGETTINGS)
+    kv.add(tx, _GENERATION)
 
 
 def outdated(tx: Transaction) -> list[int]:
@@ -97,7 +97,7 @@ def outdated(tx: Transaction) -> list[int]:
 
 def build(tx: Transaction, segment: int) -> Segment:
     """Only reads, so that it holds up no decision."""
-    forgettings, first = kv.number(tx, _FORGETTINGS), segment * SEGMENT_SIZE
+    generation, first = kv.number(tx, _GENERATION), segment * SEGMENT_SIZE
     size = min(latest_request(tx) + 1 - first, SEGMENT_SIZE)
     bitmaps = defaultdict[int, int](int)
     for start in range(0, size, 512):
@@ -116,12 +116,12 @@ def build(tx: Transaction, segment: int) -> Segment:
     buckets: list[dict[int, bytes]] = [{} for _ in range(BUCKETS)]
     for hash_, bits in bitmaps.items():
         buckets[hash_ % BUCKETS][hash_] = _pack(bits)
-    return Segment(segment, size, [msgspec.msgpack.encode(it) for it in buckets], forgettings)
+    return Segment(segment, size, [msgspec.msgpack.encode(it) for it in buckets], generation)
 
 
 def save(tx: Transaction, segment: Segment) -> None:
     """Unless a call has changed since it was read, in which case the segment stays outdated."""
-    if kv.number(tx, _FORGETTINGS) == segment.forgettings:
+    if kv.number(tx, _GENERATION) == segment.generation:
         tx.execute(delete(search_index).where(_i.segment == segment.number))
         rows = [
             {"segment": segment.number, "bucket": bucket, "size": segment.size, "bitmaps": packed}

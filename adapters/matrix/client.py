@@ -25,7 +25,7 @@ ADVICE = {
 }
 
 
-class Refusal(DeliveryError):
+class Refused(DeliveryError):
     """The homeserver understood the call, and will not do it."""
 
     def __init__(self, status: int, code: str) -> None:
@@ -73,7 +73,7 @@ class Client:
         """None for what does not exist."""
         try:
             return await self.call(method, path)
-        except Refusal as refusal:
+        except Refused as refusal:
             if refusal.status != 404:
                 raise
         return None
@@ -112,4 +112,4 @@ def _explain(response: aiohttp.ClientResponse, body: Json) -> DeliveryError:
             "nodgate vault set MATRIX_ACCESS_TOKEN",
             permanent=True,
         )
-    return Refusal(status, code)
+    return Refused(status, code)

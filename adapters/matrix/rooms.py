@@ -8,7 +8,7 @@ from typing import Any
 from nio import Api, RoomPreset
 
 from adapters.interface import DeliveryError
-from adapters.matrix.client import NO_TOKEN, Client, Refusal
+from adapters.matrix.client import NO_TOKEN, Client, Refused
 from adapters.matrix.content import Json
 
 ENCRYPTION = "m.room.encryption"
@@ -39,7 +39,7 @@ class Rooms:
             return await self._private_room(chat)
         try:
             await self.refuse_encrypted(chat)
-        except Refusal:  # the bot is not in it, but may have been invited
+        except Refused:  # the bot is not in it, but may have been invited
             await self._join(chat)
             await self.refuse_encrypted(chat)
         return chat
@@ -96,7 +96,7 @@ class Rooms:
 
     async def _usable_room(self, user: str) -> str | None:
         for room in reversed(self._private.get(user, ())):
-            with suppress(Refusal):
+            with suppress(Refused):
                 state = _state(await self._client.call(*Api.room_get_state(NO_TOKEN, room)))
                 if self._is_just_for(user, state):
                     return room
@@ -138,7 +138,7 @@ class Rooms:
     async def _check_exists(self, user: str) -> None:
         try:
             await self._client.call(*Api.profile_get(user))
-        except Refusal as refusal:
+        except Refused as refusal:
             if refusal.status != 403:  # some homeservers keep profiles private
                 raise
 

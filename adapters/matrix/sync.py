@@ -10,7 +10,7 @@ import msgspec
 from nio import Api, MessageDirection
 
 from adapters.events import Listener, Tap
-from adapters.matrix.client import NO_TOKEN, TIMEOUT, Client, Refusal
+from adapters.matrix.client import NO_TOKEN, TIMEOUT, Client, Refused
 from adapters.matrix.content import Json
 from adapters.matrix.events import Event
 from adapters.matrix.rooms import Rooms
@@ -56,7 +56,7 @@ class Sync:
         await self._rooms.load()
         try:
             news = await self._poll(cursor, 0)
-        except Refusal as refusal:
+        except Refused as refusal:
             if not cursor or refusal.status != 400:
                 raise
             cursor, news = None, await self._poll(None, 0)  # the homeserver no longer knows that cursor
@@ -82,7 +82,7 @@ class Sync:
     async def _read(self, room: str, timeline: Json, cursor: str | None) -> None:
         missed = []
         if cursor and timeline.get("limited"):  # the answer holds only the latest events
-            with suppress(Refusal):  # the bot has been removed from the room since
+            with suppress(Refused):  # the bot has been removed from the room since
                 missed = [event async for event in self._between(room, cursor, timeline.get("prev_batch"))]
         events = [event for raw in (*missed, *timeline.get("events", ())) if (event := parse(raw))]
         joined_at = max((n for n, event in enumerate(events) if event.is_join_of(self._me)), default=-1)
@@ -113,7 +113,7 @@ class Sync:
             return
         try:
             card = parse(await self._client.call(*Api.room_get_event(NO_TOKEN, room, relation.event_id)))
-        except Refusal:
+        except Refused:
             return
         offer = card.offer_of(self._me) if card else None
         if offer and (tap := reaction.as_tap(room, relation.event_id, offer)):

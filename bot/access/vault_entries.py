@@ -11,6 +11,7 @@ from adapters import PLATFORMS
 from bot.access import roles
 from bot.access.actors import Actor
 from bot.app import OWN_SECRETS, WEBHOOK_SECRET, App
+from bot.config.model import VAULT_NAME
 from bot.errors import invalid
 from storage import audit
 from storage.engine.transaction import Transaction
@@ -84,7 +85,7 @@ def _scope(target: str) -> str:
 
 
 def check_name(app: App, name: str, scope: str) -> None:
-    if not re.fullmatch(r"[A-Z][A-Z0-9_]{0,63}", name):
+    if not VAULT_NAME.fullmatch(name):
         raise invalid(f"A name is in capitals, such as {', '.join(OWN_SECRETS)}.", "invalid_name")
     if scope != SHARED and scope not in app.config.agents:
         raise invalid(

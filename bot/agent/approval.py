@@ -18,7 +18,7 @@ ENDINGS = {
     "cancelled": "was cancelled",
 }
 GRACE = 2.0  # seconds past the deadline in which the server may still say how it ended
-PARTING = 1.5  # seconds for a last message that nothing depends on
+BRIEF_TIMEOUT = 1.5  # seconds for a last message that nothing depends on
 
 
 class ApprovalRequest:
@@ -46,7 +46,7 @@ class ApprovalRequest:
             )
             return (end - start).total_seconds()
         except (KeyError, TypeError, ValueError):
-            raise self._client.stranger("not the request that was sent") from None
+            raise self._client.bad_answer("not the request that was sent") from None
 
     @property
     def name(self) -> str:
@@ -99,10 +99,10 @@ class ApprovalRequest:
         self.id, self.status, self._key = "", "pending", new_key()
         self.submit(TIMEOUT)
 
-    def spend(self, patience: float = TIMEOUT, key: str | None = None) -> None:
+    def spend(self, timeout: float = TIMEOUT, key: str | None = None) -> None:
         """Use up the approval, just before the call runs. Those who share a `key` spend it together."""
         try:
-            reply = self._client.send("POST", f"{self.path}/consume", key=key or self._key, patience=patience)
+            reply = self._client.send("POST", f"{self.path}/consume", key=key or self._key, timeout=timeout)
         except Refused as refusal:
             if refusal.code != "approval_expired":
                 raise
@@ -110,7 +110,7 @@ class ApprovalRequest:
             return
         self.read(reply)
         if not dig(reply.body, "consumption", "consumed_at"):
-            raise self._client.stranger("the approval was not spent")
+            raise self._client.bad_answer("the approval was not spent")
 
     def report(self, succeeded: bool, note: str | None = None) -> None:
         outcome = {"status": "succeeded" if succeeded else "failed", **({"note": note} if note else {})}
@@ -120,9 +120,9 @@ class ApprovalRequest:
         """Take the card back if the server can be told. If not, approving it runs nothing anyway."""
         try:
             if not self.id:  # stopped in mid-submission: the same key finds the request, if it arrived
-                self.submit(PARTING / 2)
+                self.submit(BRIEF_TIMEOUT / 2)
             if self.status == "pending":
-                self._client.send("DELETE", self.path, patience=PARTING)
+                self._client.send("DELETE", self.path, timeout=BRIEF_TIMEOUT)
         except ServerError:
             pass
 
@@ -137,7 +137,7 @@ class ApprovalRequest:
             and status in ("pending", *ENDINGS)
             and status in ("pending", dig(request, "decision", "status"))
         ):
-            raise self._client.stranger("not the request that was sent")
+            raise self._client.bad_answer("not the request that was sent")
         self.id, self.status, self.reply = request["id"], request["status"], reply
         self.note = str(dig(request, "decision", "note") or "")
         self.number = reply.headers.get("nodgate-number", "")
@@ -147,10 +147,10 @@ class ApprovalRequest:
     def path(self) -> str:
         return f"{self.route}/{self.id}"
 
-    def submit(self, patience: float, retry_for: float = float("inf")) -> None:
+    def submit(self, timeout: float, retry_for: float = float("inf")) -> None:
         send = self._client.send
         self.read(
-            send("POST", self.route, self.submission, key=self._key, patience=patience, retry_for=retry_for)
+            send("POST", self.route, self.submission, key=self._key, timeout=timeout, retry_for=retry_for)
         )
 
     def _wait(
@@ -161,12 +161,12 @@ class ApprovalRequest:
             self.waited = True
             waiting(outage)
             asked, hold = time.monotonic(), max(1, min(poll, int(left)))
-            began, patience = time.time(), min(hold + TIMEOUT, max(left, hold + 0.5))
+            began, timeout = time.time(), min(hold + TIMEOUT, max(left, hold + 0.5))
             try:
-                self.read(self._client.send("GET", f"{self.path}?wait={hold}s", patience=patience))
+                self.read(self._client.send("GET", f"{self.path}?wait={hold}s", timeout=timeout))
                 outage = None
             except ServerError as error:
-                if time.time() - began > patience + 1:  # the silence was ours: this machine was asleep
+                if time.time() - began > timeout + 1:  # the silence was ours: this machine was asleep
                     continue
                 if not persist or (isinstance(error, Refused) and error.status != 429):
                     raise

@@ -42,10 +42,10 @@ class Client:
         body: Json | None = None,
         *,
         key: str | None = None,
-        patience: float = TIMEOUT,
+        timeout: float = TIMEOUT,
         retry_for: float = float("inf"),
     ) -> Reply:
-        """Send until answered, for `patience` seconds at most. A POST needs a `key` or must be repeatable.
+        """Send until answered, for `timeout` seconds at most. A POST needs a `key` or must be repeatable.
 
         No new attempt starts after `retry_for` seconds, so a slow server can be given longer than a dead one.
         """
@@ -56,8 +56,8 @@ class Client:
         if key:
             headers["Idempotency-Key"] = key
 
-        deadline, pause = time.monotonic() + patience, 0.05
-        last_attempt = deadline - max(patience - retry_for, 0)
+        deadline, pause = time.monotonic() + timeout, 0.05
+        last_attempt = deadline - max(timeout - retry_for, 0)
         while True:
             pause = delay = min(pause * 2, 1.0)
             try:
@@ -79,13 +79,13 @@ class Client:
                 raise failure
             time.sleep(delay)
 
-    def stranger(self, what: str) -> Unreachable:
+    def bad_answer(self, what: str) -> Unreachable:
         return Unreachable(f"{self.url} did not answer as nodgate does ({what}). Check NODGATE_URL.")
 
     def _failure(self, status: int, answer: Json | None) -> ServerError:
         message, code = dig(answer, "error", "message"), str(dig(answer, "error", "code"))
         if status < 400 or not isinstance(message, str):
-            return self.stranger(f"HTTP {status}")
+            return self.bad_answer(f"HTTP {status}")
         message = message[:500].rstrip(".") + "."
         if status >= 500:
             return Unreachable(f"nodgate at {self.url} cannot answer now: {message}")
@@ -105,7 +105,7 @@ class Client:
                 "Name your own authority's certificate in SSL_CERT_FILE."
             ) from None
         except ValueError:
-            raise self.stranger("not HTTP") from None
+            raise self.bad_answer("not HTTP") from None
 
 
 def new_key() -> str:

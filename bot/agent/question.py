@@ -36,7 +36,7 @@ class Question(ApprovalRequest):
             and state.get("question") == self.submission["question"]
             and state.get("status") in ("pending", *ENDINGS)
         ):
-            raise self._client.stranger("not the question that was sent")
+            raise self._client.bad_answer("not the question that was sent")
         self.id, self.status, self.answer, self.reply = (
             state["id"],
             state["status"],

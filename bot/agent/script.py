@@ -21,7 +21,7 @@ Asked = TypeVar("Asked", bound=ApprovalRequest)
 # From sysexits.h, so that they seldom meet the exit code of the command that is run.
 ENDING_CODES = {"denied": 77, "expired": 75, "cancelled": 76}
 FAILURE_CODES = {Unreachable: 69, Refused: 78, SettingsError: 78}
-SPEND_PATIENCE = 60.0  # a person's approval is worth waiting out a slow restart for
+SPEND_TIMEOUT = 60.0  # a person's approval is worth waiting out a slow restart for
 
 
 class Options(NamedTuple):
@@ -131,7 +131,7 @@ def _settled(kind: type[Asked], body: Json, options: Options) -> Asked:
     # Before the approval is spent, so that a failure here loses nothing.
     details = client.send("GET", f"/v1/requests/{asked.id}/details").body if options.as_json else {}
     if asked.status == "approved" and not options.no_wait:
-        asked.spend(SPEND_PATIENCE)
+        asked.spend(SPEND_TIMEOUT)
     if options.as_json:
         print(dumps(_result(asked, details)).decode(), flush=True)
     if asked.status in ENDING_CODES or asked.waited:

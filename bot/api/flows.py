@@ -64,7 +64,7 @@ def as_agent(handler: Callable[[web.Request, App, Token], Awaitable[web.Response
 @as_agent
 async def list_flows(http: web.Request, app: App, token: Token) -> web.Response:
     """Lists the flows that the agent may run, with their fields; or up to 20 of them by name."""
-    offered = runs.offered(app, token)
+    offered = app.config.flows_of(token.subject)
     names = list(dict.fromkeys(query(http, "names").get("names", "").replace(",", " ").split()))
     if len(names) > MAX_NAMES:
         raise invalid(f"`names` takes up to {MAX_NAMES} flows, with commas between.", "invalid_filter")

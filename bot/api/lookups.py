@@ -44,7 +44,7 @@ class LookupAnswer(Struct):
 @as_agent
 async def list_lookups(http: web.Request, app: App, token: Token) -> web.Response:
     """Lists the look-ups that the agent may call, with their parameters."""
-    offered = calls.offered(app, token).values()
+    offered = app.config.lookups_of(token.subject).values()
     forms = [LookupForm(it.name, it.description, described(it.params)) for it in offered]
     return reply(LookupForms(forms, Caller.of(token)))
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from storage.revisions import Revision
 
 HASH_LENGTH = 12
-SHORTEST_HASH = 4
+MIN_HASH_LENGTH = 4
 
 
 @click.group()
@@ -120,7 +120,7 @@ def _find(db: "Database", name: str | None) -> "Revision":
         found = db.read_now(revisions.latest)
     elif word.isdecimal() and len(word) < HASH_LENGTH:
         found = list(filter(None, [db.read_now(lambda tx: revisions.get(tx, int(word)))]))
-    if not found and len(word) >= SHORTEST_HASH and word.isalnum():
+    if not found and len(word) >= MIN_HASH_LENGTH and word.isalnum():
         found = db.read_now(lambda tx: revisions.with_hash(tx, word))
     if not found:
         missing = "yet" if name is None else ascii(name)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bot.agent.hooks.formats import RUNTIMES, SHORTEST_TIMEOUT, Runtime
+from bot.agent.hooks.formats import MIN_TIMEOUT, RUNTIMES, Runtime
 from bot.cli.shared.home import open_app, plain_errors, settings
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ file_option = click.option(
 @click.option(
     "--timeout",
     metavar="SECONDS",
-    type=click.IntRange(min=SHORTEST_TIMEOUT),
+    type=click.IntRange(min=MIN_TIMEOUT),
     help=f"How long a call may wait. By default {INSTALLED_TIMEOUT}, or the most that the runtime allows.",
 )
 @click.pass_obj
@@ -95,16 +95,16 @@ def install(
     from bot.agent.hooks.status import examine
 
     kind = RUNTIMES[runtime]
-    if timeout and timeout > kind.longest_timeout:
+    if timeout and timeout > kind.max_timeout:
         raise click.BadParameter(
-            f"{runtime} hooks run for {kind.longest_timeout} seconds at most.", param_hint="--timeout"
+            f"{runtime} hooks run for {kind.max_timeout} seconds at most.", param_hint="--timeout"
         )
     with plain_errors():
         path = file or hook_settings.settings_file(kind, project)
         hook_settings.installed_words(kind, path)  # a file that is refused must leave the home unchanged
         earlier = examine(kind, path) or examine(kind, hook_settings.settings_file(kind, project=False))
         identity, introduction = _identity(kind, env_file, earlier)
-        seconds = timeout or min(INSTALLED_TIMEOUT, kind.longest_timeout)
+        seconds = timeout or min(INSTALLED_TIMEOUT, kind.max_timeout)
         words = [str(Path(sys.argv[0]).absolute()), "hook", runtime, *identity]
         changed = hook_settings.install(kind, path, words, seconds)
     found = examine(kind, path)

@@ -12,7 +12,7 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from bot.config.errors import ConfigError, quoted, suggestion
 
 _NAME = re.compile(r"\w[\w.@-]{0,63}")
-_DEEPEST_MERGE = 8
+_MAX_MERGE_DEPTH = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +82,7 @@ class Entry:
                 raise entry.error(f"{quoted(key)} is already on line {own[key].line}. Keep one of the two.")
             own[key] = entry
         if "<<" in own:
-            if depth > _DEEPEST_MERGE:
+            if depth > _MAX_MERGE_DEPTH:
                 raise self.error("these `<<` merges go round in a circle, or too deep. Write the keys out.")
             for merged in own.pop("<<").items():
                 own |= {key: entry for key, entry in merged.pairs(depth + 1).items() if key not in own}

@@ -5,8 +5,8 @@ from zoneinfo import ZoneInfo
 
 from bot.config.entry import Entry
 from bot.config.model import MINUTES_A_DAY, MINUTES_A_WEEK, Hours
+from bot.config.values import DAYS
 
-_DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _DAY, _TIME, _TO = r"([a-z]{3,9})", r"(\d{1,2}[:.]\d\d)", r" ?(?:[-–—~]|to ) ?"
 _STRETCH = re.compile(f"{_DAY} {_TIME}{_TO}{_DAY} {_TIME}")
 _DAILY = re.compile(f"(?:{_DAY}(?:{_TO}{_DAY})?)? ?(?:{_TIME}{_TO}{_TIME})?")
@@ -48,7 +48,7 @@ def _length(start: int, end: int, cycle: int) -> int:
 
 
 def _day(word: str) -> int:
-    [day] = [number for number, name in enumerate(_DAYS) if name.startswith(word)]
+    [day] = [number for number, name in enumerate(DAYS) if name.startswith(word)]
     return day
 
 

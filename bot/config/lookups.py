@@ -9,7 +9,7 @@ from bot.config import values
 from bot.config.entry import Entry
 from bot.config.errors import quoted, suggestion
 from bot.config.fields import read_fields
-from bot.config.model import PLACEHOLDER, Lookup
+from bot.config.model import PLACEHOLDER, VAULT_NAME, Lookup
 
 _SET_BY_US = ("host", "accept", "connection", "content-length", "transfer-encoding")
 
@@ -56,7 +56,7 @@ def _url(entry: Entry) -> str:
 
 
 def _vault_name(entry: Entry) -> str:
-    if not re.fullmatch(r"[A-Z][A-Z0-9_]{0,63}", entry.text()):
+    if not VAULT_NAME.fullmatch(entry.text()):
         raise entry.expected("a name in the vault, such as DESK_TOKEN. `nodgate vault set` stores the value")
     return entry.text()
 

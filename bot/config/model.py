@@ -20,6 +20,7 @@ Switch = Literal["external_write", "shell"]
 ValueType = Literal["string", "integer", "number", "boolean"]
 FieldType = Literal[ValueType, "list"]
 PLACEHOLDER = re.compile(r"\{([\w-]+)\}")  # in a look-up's path
+VAULT_NAME = re.compile(r"[A-Z][A-Z0-9_]{0,63}")
 Quorum = int | dict[str, int]  # so many approvers, or so many of each group
 Quorums = Mapping[str, Quorum]  # by risk; one person where a risk is left out
 
@@ -306,6 +307,12 @@ class Config:
     @cached_property
     def has_deputies(self) -> bool:
         return any(person.deputies for person in self.people.values())
+
+    def flows_of(self, agent: str) -> dict[str, Flow]:
+        return {name: it for name, it in self.flows.items() if it.agents is None or agent in it.agents}
+
+    def lookups_of(self, agent: str) -> dict[str, Lookup]:
+        return {name: it for name, it in self.lookups.items() if it.agents is None or agent in it.agents}
 
     def person_with(self, platform: str, user_id: str) -> Person | None:
         return self._by_account.get((platform, user_id))

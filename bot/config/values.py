@@ -17,6 +17,7 @@ from bot.config.errors import quoted, suggestion
 from bot.config.model import DAY, Language
 from bot.durations import seconds_in
 
+DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 _CLOCK = re.compile(r"(\d{1,2})(?::(\d\d)(?::00)?)? *(?:([ap])\.?m\.?)?")
@@ -87,8 +88,7 @@ def weekly(entry: Entry) -> str:
 
 def _once_a_week(text: str) -> str | None:
     day, _space, time = " ".join(text.lower().split()).partition(" ")
-    days = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-    at = _clock(time) if len(day) >= 3 and any(it.startswith(day) for it in days) else None
+    at = _clock(time) if len(day) >= 3 and any(it.startswith(day) for it in DAYS) else None
     return f"{at.minute} {at.hour} * * {day[:3]}" if at else None
 
 

@@ -13,7 +13,7 @@ from bot.errors import invalid
 from storage.models import Request, Token
 
 # No longer than an Idempotency-Key is kept, or an old confirmation could be acted on a second time.
-LASTS = 7 * DAY
+TTL = 7 * DAY
 
 _TEXT = re.compile(r"confirm-([0-9a-f]{10})([0-9a-f]{16})-[0-9a-f]{32}")
 
@@ -56,6 +56,6 @@ async def in_two_steps(
             "`confirm_text` was not given to this caller for exactly this input, or the flow has changed."
         )
         raise invalid(f"{problem} {again}", "confirmation_mismatch")
-    if app.clock.now() >= int(given[1], 16) + LASTS:
+    if app.clock.now() >= int(given[1], 16) + TTL:
         raise invalid(f"`confirm_text` is more than seven days old. {again}", "confirmation_expired")
     return Step(given[0], await act(given[2]))

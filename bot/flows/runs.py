@@ -59,13 +59,8 @@ class RunAnswer(Struct):
     note: str | UnsetType = UNSET
 
 
-def offered(app: App, token: Token) -> dict[str, Flow]:
-    flows = app.config.flows
-    return {name: it for name, it in flows.items() if it.agents is None or token.subject in it.agents}
-
-
 def named(app: App, token: Token, name: str) -> Flow:
-    flows = offered(app, token)
+    flows = app.config.flows_of(token.subject)
     if name not in flows:
         message = f"There is no such flow. This agent's flows are: {', '.join(flows) or 'none'}."
         raise ClientError("not_found", "flow_not_found", message)

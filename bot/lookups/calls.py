@@ -23,14 +23,9 @@ CALLS = [(120, 60)]  # for one agent, in a minute
 MAX_RECORDED = 20  # parameters
 
 
-def offered(app: App, token: Token) -> dict[str, Lookup]:
-    lookups = app.config.lookups
-    return {name: it for name, it in lookups.items() if it.agents is None or token.subject in it.agents}
-
-
 async def call(app: App, token: Token, name: str, given: Mapping[str, Sequence[str]]) -> Any:
     tokens.check_holder(app, token)
-    lookups = offered(app, token)
+    lookups = app.config.lookups_of(token.subject)
     if name not in lookups:
         message = f"There is no such look-up. This agent's look-ups are: {', '.join(lookups) or 'none'}."
         raise ClientError("not_found", "lookup_not_found", message)

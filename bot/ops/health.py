@@ -70,6 +70,6 @@ def read(tx: Transaction, app: App) -> Health:
         running,
         next(filter(None, vault_problems), None),
         {agent: limits.pending(tx, agent) for agent in config.agents},
-        sorted({permit.agent for permit in overrides.live(tx) if permit.kind == "pause"}),
+        sorted({override.agent for override in overrides.live(tx) if override.kind == "pause"}),
         trouble,
     )

@@ -45,7 +45,7 @@ def invite(app: App, offer: Offer, bots: Mapping[str, Sender], seconds: float, *
         click.echo(f"The server answers it.{idle}")
         return
     try:
-        asyncio.run(Vigil(app, offer, bots).run(seconds))
+        asyncio.run(PairingWait(app, offer, bots).run(seconds))
     except asyncio.CancelledError:
         raise click.Abort from None
 
@@ -71,7 +71,7 @@ def _show(app: App, offer: Offer, bots: Mapping[str, Sender], seconds: float) ->
     return issued
 
 
-class Vigil:
+class PairingWait:
     """One wait for one code. The answer comes through the database, whichever process is listening."""
 
     def __init__(self, app: App, offer: Offer, bots: Mapping[str, Sender]) -> None:
@@ -86,7 +86,7 @@ class Vigil:
         assert this
         for number in (signal.SIGTERM, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, this.cancel)
-        self._listening = asyncio.create_task(servers.stand_in(self._app))
+        self._listening = asyncio.create_task(servers.serve_temporarily(self._app))
         try:
             # Some platforms drop what is sent before a bot is connected.
             if not await self._until(self._connected, CONNECT_TIME):
@@ -154,8 +154,8 @@ class Vigil:
             return request if request and (request.votes or request.status != "pending") else None
 
         try:
-            patience = TAP_TIME if sys.stdout.isatty() else UNWATCHED_TAP_TIME
-            request = await self._until(lambda: app.db.read_now(answered), patience)
+            timeout = TAP_TIME if sys.stdout.isatty() else UNWATCHED_TAP_TIME
+            request = await self._until(lambda: app.db.read_now(answered), timeout)
         finally:
             await app.db.write(lambda tx: test_card.withdraw(tx, app, number))
         if request and request.votes:  # under a quorum, one tap does not end it
@@ -177,7 +177,7 @@ class Vigil:
         return connected == self._bots.keys()
 
     def _has_nothing_to_send(self) -> bool:
-        """A stand-in must not leave before its last words, and the card's last edit, are out."""
+        """A temporary server must send its last messages and edits before it stops."""
         db = self._app.db
         return not db.serving or not any(
             platform in self._bots for platform, _, _ in db.read_now(messages.owed_lanes)

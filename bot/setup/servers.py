@@ -1,4 +1,4 @@
-"""Which servers are really running, and standing in while none is."""
+"""Which servers are running, and a temporary one for commands that must listen while none is."""
 
 import asyncio
 from contextlib import suppress
@@ -11,15 +11,15 @@ from storage.engine.database import Database
 from storage.engine.server_lock import is_locked
 
 POLL_INTERVAL = 0.2
-MAKE_WAY = 3  # for a server that has dismissed us to take the lock
+HANDOVER_TIME = 3  # seconds for the server that replaces ours to take the lock
 
 
 def running(db: Database, since: float = 0) -> dict[str, ServerHealth]:
     return db.read_now(lambda tx: servers(tx, db, since))
 
 
-async def stand_in(app: App) -> NoReturn:
-    """Is the server whenever there is no other, under the same locks, so that nothing is polled twice."""
+async def serve_temporarily(app: App) -> NoReturn:
+    """Serves whenever no other server does. It takes the same locks, so that no bot is polled twice."""
     from bot.server import CannotServe, Server
 
     db = app.db
@@ -30,12 +30,12 @@ async def stand_in(app: App) -> NoReturn:
             app.settings = private
             with suppress(CannotServe):  # another was quicker
                 async with Server(app).running():
-                    await _until_relieved(db)
-            await asyncio.sleep(MAKE_WAY)
+                    await _until_replaced(db)
+            await asyncio.sleep(HANDOVER_TIME)
         await asyncio.sleep(POLL_INTERVAL)
 
 
-async def _until_relieved(db: Database) -> None:
+async def _until_replaced(db: Database) -> None:
     await db.write(lambda tx: temporary_server.announce(tx, db.id))
     while await db.read(
         lambda tx: (

@@ -25,7 +25,7 @@ from storage.reports import history
 
 MAX_TOOLS = 30
 COMMON_TOOLS = ("Bash", "Read", "Edit", "WebFetch")
-LASTS = {str(int(seconds)): seconds for seconds in (15 * MINUTE, HOUR, 4 * HOUR, 8 * HOUR, DAY)}
+DURATIONS = {str(int(seconds)): seconds for seconds in (15 * MINUTE, HOUR, 4 * HOUR, 8 * HOUR, DAY)}
 
 routes = web.RouteTableDef()
 
@@ -52,7 +52,7 @@ async def agents(visit: Visit) -> web.Response:
         return {
             "agent": agent,
             "agents": names,
-            "steers": can_manage_agent(app, name, visit.person),
+            "can_manage": can_manage_agent(app, name, visit.person),
             "pause": pause,
             "grants": [it for it in given if it.kind in ("grant", "approve_all")],
             "modes": [it for it in given if it.kind == "mode"],
@@ -63,7 +63,7 @@ async def agents(visit: Visit) -> web.Response:
                 {it for it in (state.mode, *(mode for _, mode in recent)) if it and it != whole_mode}
             ),
             "conversations": [(it, mode, can_grant(app, it, visit.person)) for it, mode in recent],
-            "lasts": LASTS,
+            "lasts": DURATIONS,
             "uses": limits.use(tx, agent),
             "tools": [(*tool, effect_on(agent, *tool, state)) for tool in _tools(tx, agent)],
         }
@@ -97,7 +97,7 @@ async def revoke(visit: Visit) -> web.Response:
 @routes.post("/agents/mode")
 @signed_in
 async def set_mode(visit: Visit) -> web.Response:
-    mode, lasts = visit.choice("mode", get_args(Mode)), visit.choice("lasts", LASTS)
+    mode, lasts = visit.choice("mode", get_args(Mode)), visit.choice("lasts", DURATIONS)
     number = visit.number("conversation")
     if mode is None:
         raise visit.bad("mode")
@@ -107,7 +107,7 @@ async def set_mode(visit: Visit) -> web.Response:
         if (number is not None or mode in LOOSENING) and not (conversation and conversation.agent == agent):
             raise visit.bad("conversation")
         changes.set_mode(
-            tx, visit.app, visit.actor, agent, mode, conversation, LASTS[lasts] if lasts else None
+            tx, visit.app, visit.actor, agent, mode, conversation, DURATIONS[lasts] if lasts else None
         )
 
     return await _change(visit, change)

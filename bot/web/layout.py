@@ -24,7 +24,7 @@ async def page(visit: Visit, template: str, load: Callable[[Transaction], dict[s
     app, person = visit.app, visit.person
 
     def unit(tx: Transaction) -> str:
-        own = {"stamp": stamp(tx, visit), **load(tx)}
+        own = {"etag": etag(tx, visit), **load(tx)}
         admin = roles.is_admin(app.config, person)
         frame = {
             "now": tx.now,
@@ -50,7 +50,7 @@ def waiting_count(tx: Transaction, visit: Visit) -> str:
     return f"{MAX_COUNTED}+" if count > MAX_COUNTED else str(count or "")
 
 
-def stamp(tx: Transaction, visit: Visit, *more: object) -> str:
+def etag(tx: Transaction, visit: Visit, *more: object) -> str:
     """Changes when a page's `data-live` parts may have, which tells the script to fetch them again."""
     app = visit.app
     in_force = [override.id for override in overrides.live(tx)]

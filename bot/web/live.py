@@ -14,7 +14,7 @@ from bot.access.visibility import can_see
 from bot.errors import ClientError
 from bot.web import queue, timeline
 from bot.web.cards import MAX_CARDS, State, card_of, change_of, state_of
-from bot.web.layout import stamp, waiting_count
+from bot.web.layout import etag, waiting_count
 from bot.web.middleware import HEADERS, signed_in
 from bot.web.rendering import render
 from bot.web.request_context import Visit
@@ -68,7 +68,7 @@ class Screen:
         followed = self._timeline if self._timeline in self._cards else None
         frame: dict[str, Any] = {
             "count": waiting_count(tx, visit),
-            "stamp": timeline.stamp_of(tx, visit, followed) if followed else stamp(tx, visit),
+            "etag": timeline.etag_of(tx, visit, followed) if followed else etag(tx, visit),
         }
         if self._takes_arrivals:
             found = queue.read(tx, visit)

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 View = Callable[[Visit], Awaitable[web.StreamResponse]]
 
-LARGEST_FORM = 128 * 1024
+MAX_FORM_BYTES = 128 * 1024
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -116,7 +116,7 @@ async def _read_form(visit: Visit) -> None:
     if http.body_exists and http.content_type != "application/x-www-form-urlencoded":
         raise visit.forged()
     try:
-        visit.fields = filled(await http.clone(client_max_size=LARGEST_FORM).post())
+        visit.fields = filled(await http.clone(client_max_size=MAX_FORM_BYTES).post())
     except (web.HTTPRequestEntityTooLarge, web.RequestPayloadError, ValueError, LookupError):
         raise invalid(visit._("The form is too long, or could not be read.")) from None
 

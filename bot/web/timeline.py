@@ -16,7 +16,7 @@ from bot.presentation.text import display_name
 from bot.requests import outbox, serializers
 from bot.requests.redaction import masked_body
 from bot.web.cards import NUMBER, card_of, seen_request
-from bot.web.layout import page, stamp
+from bot.web.layout import etag, page
 from bot.web.middleware import signed_in
 from bot.web.request_context import Visit
 from storage.engine.transaction import Transaction
@@ -95,7 +95,7 @@ async def timeline(visit: Visit) -> web.Response:
             "cut_short": len(events) == MAX_EVENTS,
             "delivery": serializers.details(tx, visit.app, request).delivery,
             "may_resend": roles.can_resend(visit.app, request, visit.person),
-            "stamp": stamp_of(tx, visit, request.number),
+            "etag": etag_of(tx, visit, request.number),
         }
 
     return await page(visit, "timeline.html", load)
@@ -120,8 +120,8 @@ async def resend(visit: Visit) -> web.Response:
     return visit.redirect(f"/requests/{await visit.app.db.write(unit)}")
 
 
-def stamp_of(tx: Transaction, visit: Visit, number: int) -> str:
-    return stamp(tx, visit, [event.hash for event in history.latest_events(tx, number, 1)])
+def etag_of(tx: Transaction, visit: Visit, number: int) -> str:
+    return etag(tx, visit, [event.hash for event in history.latest_events(tx, number, 1)])
 
 
 def _without_retries(events: list[Event]) -> list[Event]:

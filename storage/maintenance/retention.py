@@ -29,9 +29,7 @@ class Ended(NamedTuple):
 
 
 def originals(ended: Ended) -> Stale:
-    """Not while there is a webhook to send or resend, since a flow's carries the original."""
-    webhook = select(_w.id).where(_w.request == _s.request).exists()
-    return Stale(_s.request, and_(_s.sealed.is_not(None), ended.includes(_s.request), ~webhook))
+    return Stale(_s.request, and_(_s.sealed.is_not(None), old_calls(ended).condition))
 
 
 def old_calls(ended: Ended) -> Stale:
@@ -50,7 +48,7 @@ def finished_messages(ended: Ended) -> Stale:
 
 
 def stranded_messages(scopes: Collection[str], due_before: float) -> Stale:
-    """Owed by no bot. A pending request keeps its cards, in case its agent comes back."""
+    """Queued for an agent that is gone. A pending request keeps its cards, in case the agent comes back."""
     pending = select(_r.number).where(_r.number == _m.request, _r.status == "pending").exists()
     return Stale(
         _m.key, and_(_m.due_at.is_not(None), _m.due_at <= due_before, _m.scope.not_in(scopes), ~pending)
@@ -106,7 +104,7 @@ def make_shrinkable(engine: Engine) -> None:
 def empty_journal(engine: Engine) -> bool:
     """SQLite's journal and file hold the old pages until a checkpoint. False if a reader is in the way."""
     with engine.connect() as connection:
-        connection.detach()  # so that its impatience goes with it: writers wait for as long as it does
+        connection.detach()  # or the pool would keep its short timeout, which spares waiting writers
         connection.exec_driver_sql("PRAGMA busy_timeout=50")
         connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)")  # the bulk of it, which blocks nobody
         return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()

@@ -10,6 +10,7 @@ from storage import requests as stored_requests
 from storage.engine.transaction import Transaction
 from storage.listing import BATCH_SIZE, Filter, numbers_in
 from storage.models import Request
+from storage.reports.history import numbered
 from storage.stats import SLOT, result_of
 from storage.tables import requests, tallies
 
@@ -57,7 +58,7 @@ def counted(
         groups = [*groups, *tx.execute(query.where(*_within(tx, span._replace(longest_wait=0)), ~_r.asked))]
     rest = iter(groups)
     while batch := {number: sums for number, *sums in islice(rest, BATCH_SIZE)}:
-        for it in visible(stored_requests.rows(tx, select(requests).where(_r.number.in_(batch)))):
+        for it in visible(numbered(tx, batch)):
             yield Count(it.decided_at or 0, it.agent, result_of(it), *batch[it.number])
 
 

@@ -18,7 +18,7 @@ class Endings(NamedTuple):
     seconds: float
 
 
-class Owed(NamedTuple):
+class Outbox(NamedTuple):
     depth: int
     failing: int
     oldest_due_at: float | None
@@ -32,10 +32,10 @@ def endings(tx: Transaction, start: int, end: int | None = None) -> list[Endings
     return [Endings(agent, risk, result, int(count), seconds) for agent, risk, result, count, seconds in rows]
 
 
-def queued(tx: Transaction) -> dict[str, Owed]:
+def queued(tx: Transaction) -> dict[str, Outbox]:
     """For each outbox."""
     found = {}
     for name, c in (("chat", messages.c), ("webhook", webhooks.c)):
         query = select(func.count(), func.count(c.error), func.min(c.due_at)).where(c.due_at.is_not(None))
-        found[name] = Owed(*tx.execute(query).one())
+        found[name] = Outbox(*tx.execute(query).one())
     return found

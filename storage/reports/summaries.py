@@ -6,9 +6,9 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, func, literal_column, select
 
 from storage import call_text
-from storage import requests as stored_requests
 from storage.engine.transaction import Transaction
 from storage.models import Request
+from storage.reports.history import numbered
 from storage.tables import messages, requests, submissions, tallies
 
 WINDOW = 5000  # only so many of the latest answers, or failures, are searched
@@ -33,7 +33,7 @@ class Search(NamedTuple):
     most: int  # requests to read whole
 
 
-class Glimpse(NamedTuple):
+class Brief(NamedTuple):
     """Enough of a request to tell whether to read it."""
 
     number: int
@@ -71,7 +71,7 @@ def tools_seen(tx: Transaction, agent: str) -> dict[tuple[str | None, str], int]
     return seen
 
 
-def answered(tx: Transaction, search: Search, wanted: Callable[[Glimpse], bool]) -> Found:
+def answered(tx: Transaction, search: Search, wanted: Callable[[Brief], bool]) -> Found:
     """Among the requests that a person decided, latest first."""
     return _found(
         tx, tx.memo("latest answers", lambda: _latest(tx, _r.decided_at, _ANSWERED)), search, wanted
@@ -103,17 +103,15 @@ def _among(agents: Collection[str]) -> ColumnElement[bool]:
     return (_r.agent + "").in_(agents)
 
 
-def _latest(tx: Transaction, at: ColumnElement[float], kind: ColumnElement[bool]) -> list[Glimpse]:
+def _latest(tx: Transaction, at: ColumnElement[float], kind: ColumnElement[bool]) -> list[Brief]:
     query = select(_r.number, at, _r.agent, _r.risk, _r.status, _r.cause, _r.consumed_at, _r.kind)
-    return list(map(Glimpse._make, tx.execute(query.where(kind).order_by(at.desc()).limit(WINDOW)).all()))
+    return list(map(Brief._make, tx.execute(query.where(kind).order_by(at.desc()).limit(WINDOW)).all()))
 
 
-def _found(
-    tx: Transaction, latest: list[Glimpse], search: Search, wanted: Callable[[Glimpse], bool]
-) -> Found:
+def _found(tx: Transaction, latest: list[Brief], search: Search, wanted: Callable[[Brief], bool]) -> Found:
     agents, since, until = set(search.agents), search.since, search.until
     numbers = [it.number for it in latest if since < it.at <= until and it.agent in agents and wanted(it)]
     order = {number: index for index, number in enumerate(numbers[: search.most])}
-    rows = stored_requests.rows(tx, select(requests).where(_r.number.in_(list(order))))
+    rows = numbered(tx, order)
     partial = len(latest) == WINDOW and latest[-1].at > since
     return Found(sorted(rows, key=lambda it: order[it.number]), len(numbers), partial)

@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
 from storage.errors import Unavailable, VaultError
 
-SHORTEST_KEY = 32
+MIN_KEY_LENGTH = 32
 
 
 def encrypt(key: bytes, plain: bytes, purpose: str) -> bytes:
@@ -73,9 +73,9 @@ class MasterKeys:
                 "Restore that file or set NODGATE_VAULT_KEY."
             ) from None
         keys = text.replace(",", " ").split()
-        if not keys or min(map(len, keys)) < SHORTEST_KEY:
+        if not keys or min(map(len, keys)) < MIN_KEY_LENGTH:
             raise VaultError(
-                f"The vault's key in {self.source} is wrong: a key has at least {SHORTEST_KEY} characters, "
+                f"The vault's key in {self.source} is wrong: a key has at least {MIN_KEY_LENGTH} characters, "
                 "such as those from `openssl rand -base64 32`."
             )
         return keys

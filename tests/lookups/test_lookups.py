@@ -12,6 +12,8 @@ from mcp import Client, StdioServerParameters
 from bot.config.errors import ConfigError
 from bot.config.load import parse_config
 from bot.lookups import upstream
+from bot.lookups.upstream import Filter
+from bot.risk.masking import MASK
 from tests.harness import NODGATE, free_port
 
 SECRET = "desk/pass+word-1"
@@ -233,3 +235,18 @@ def test_a_mistake_in_the_config_is_named_with_its_line(lookup, said):
     with pytest.raises(ConfigError, match="line 4") as caught:
         parse_config(f"people: {{ana: {{}}}}\nagents: {{a: {{approvers: [ana]}}}}\nlookups:\n  t: {lookup}\n")
     assert said in str(caught.value) and "hunter2" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r'"{\"TriggerToken\":\"t0ken\"}"',
+        '{"form": {"TriggerToken": "t0ken"}, "form": 1}',
+        '{"note": "two\nlines", "triggertoken": "t0ken"}',
+        '{"TriggerToken": "t0ken", "cut sho',
+        "The form held {'TriggerToken': 't0ken'}.",
+    ],
+)
+def test_a_text_from_which_a_hidden_key_cannot_be_cut_is_masked_whole(text):
+    answer = {"form": text, "note": 'Ask for the "TriggerToken" field.'}
+    assert Filter({"triggertoken"}, []).apply(answer) == answer | {"form": MASK}

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 
-from bot.agent.approval import PARTING, ApprovalRequest
+from bot.agent.approval import BRIEF_TIMEOUT, ApprovalRequest
 from bot.agent.client import TIMEOUT, Refused, ServerError, Unreachable
 from bot.agent.credentials import SettingsError
-from bot.agent.hooks import receipts, state
+from bot.agent.hooks import call_records, state
 from bot.agent.hooks.formats import Event
 from bot.agent.hooks.invocation import Invocation
 from bot.agent.hooks.submission import protected
-from bot.agent.hooks.waiting import GLANCE, POLL, AnsweredAtTerminal, Watch
+from bot.agent.hooks.waiting import DESK_POLL, POLL, AnsweredAtTerminal, Watch
 from bot.agent.interrupts import Interrupted
 from bot.agent.verbatim_json import Json, dig, fingerprint
 
@@ -33,7 +33,7 @@ def before(hook: Invocation, event: Event, call: Json) -> Json:
             return ask("nodgate's server is not answering, so this call has not been judged.")
         raise
     if ask and _desk_may_answer(approval):
-        receipts.leave(approval, for_prompt=True)
+        call_records.save(approval, for_prompt=True)
         return ask(_reason(hook, approval))
     try:
         key = _settle(hook, approval, Watch(), POLL)
@@ -42,7 +42,7 @@ def before(hook: Invocation, event: Event, call: Json) -> Json:
     if approval.status != "approved":
         return event.deny(approval.ending)
     if key or hook.runtime.relays_prompts:
-        receipts.leave(approval, for_prompt=hook.runtime.relays_prompts, key=key)
+        call_records.save(approval, for_prompt=hook.runtime.relays_prompts, key=key)
     if approval.cause in CHOSEN or (approval.cause in BROAD and hook.runtime.keeps_ask_rules):
         return event.allow(hook.payload)
     return {}
@@ -52,7 +52,7 @@ def at_prompt(hook: Invocation, event: Event, call: Json) -> Json:
     """The runtime is asking at its terminal, or would refuse for want of one. Carry that to the approvers."""
     shows_prompt = hook.has_terminal and hook.runtime.waits_in_background
     try:
-        approval = receipts.take(hook.client, call, TIMEOUT / 2)
+        approval = call_records.take(hook.client, call, TIMEOUT / 2)
         if approval:
             _wait_at_prompt(hook, approval, shows_prompt)
         if not approval or (approval.status == "approved" and approval.cause not in CHOSEN):
@@ -82,8 +82,10 @@ def ended(hook: Invocation, call: Json) -> None:
     """Reports how a call went. If its request still waits, then the terminal allowed it."""
     if is_question(hook, call):
         state.remove(state.question_file(call["context"].get("session_id")))
-    asked = {str(it.get("id")): it for it in receipts.take_all(call) if it.get("asked")}
-    for approval in filter(None, [receipts.fetch(hook.client, it, PARTING) for it in asked.values()]):
+    asked = {str(it.get("id")): it for it in call_records.take_all(call) if it.get("asked")}
+    for approval in filter(
+        None, [call_records.fetch(hook.client, it, BRIEF_TIMEOUT) for it in asked.values()]
+    ):
         if approval.reply.body.get("consumption"):
             approval.report(hook.runtime.succeeded(hook.payload))
         elif hook.has_terminal:
@@ -94,7 +96,7 @@ def is_question(hook: Invocation, call: Json) -> bool:
     return call["tool"] == hook.runtime.question_tool and "server" not in call
 
 
-def note_door(hook: Invocation, approval: ApprovalRequest) -> None:
+def note_if_away(hook: Invocation, approval: ApprovalRequest) -> None:
     """Whoever answers in a chat is taken to be away from the desk."""
     votes = [event for event in _details(hook, approval).get("events", []) if event["type"] == "vote.cast"]
     if votes and dig(votes[-1], "data", "via") not in ("inbox", "api", "home"):
@@ -115,7 +117,7 @@ def _submit(hook: Invocation, approval: ApprovalRequest, retry_for: float) -> No
         approval.withdraw()
         raise
     except Refused as refusal:
-        if refusal.status == 401:  # a revoked token keeps no say for its terminal
+        if refusal.status == 401:  # with a revoked token, the terminal must not answer during an outage
             state.remove(hook.desk_file)
         raise
     seconds = approval.reply.headers.get("nodgate-desk", "")
@@ -140,7 +142,7 @@ def _reason(hook: Invocation, approval: ApprovalRequest) -> str:
 def _details(hook: Invocation, approval: ApprovalRequest) -> Json:
     try:
         return hook.client.send(
-            "GET", f"/v1/requests/{approval.id}/details?include=events", patience=PARTING
+            "GET", f"/v1/requests/{approval.id}/details?include=events", timeout=BRIEF_TIMEOUT
         ).body
     except ServerError:
         return {}
@@ -158,13 +160,13 @@ def _settle(hook: Invocation, approval: ApprovalRequest, watch: Callable[[object
         key = fingerprint([hook.client.token, approval.id])  # the same in a second hook on this call
         approval.spend(min(TIMEOUT, hook.seconds_left + 3), key)
     if approval.cause == "person" and hook.runtime.notices:
-        note_door(hook, approval)
+        note_if_away(hook, approval)
     return key
 
 
 def _wait_at_prompt(hook: Invocation, approval: ApprovalRequest, shows_prompt: bool) -> None:
     if approval.status == "pending":
-        receipts.leave(approval, for_prompt=False)  # so that the end of the call can withdraw the card
+        call_records.save(approval, for_prompt=False)  # so that the end of the call can withdraw the card
     runtime_watch, held_by_us = Watch(hook.runtime), not dig(approval.submission, "context", "prompt")
 
     def watch(_outage: object) -> None:
@@ -173,7 +175,7 @@ def _wait_at_prompt(hook: Invocation, approval: ApprovalRequest, shows_prompt: b
             raise SettingsError("The terminal may no longer answer this call. Make the call again.")
 
     try:
-        key = _settle(hook, approval, watch, GLANCE if shows_prompt else POLL)
+        key = _settle(hook, approval, watch, DESK_POLL if shows_prompt else POLL)
     except (AnsweredAtTerminal, Interrupted) as error:
         if shows_prompt:  # Claude Code stops the hook at a "no", and only closes its prompt at a "yes"
             answered_at_desk(hook, approval, "refused" if isinstance(error, Interrupted) else "allowed")
@@ -181,13 +183,15 @@ def _wait_at_prompt(hook: Invocation, approval: ApprovalRequest, shows_prompt: b
     finally:
         approval.withdraw()
     if key:
-        receipts.leave(approval, for_prompt=False, key=key)
+        call_records.save(approval, for_prompt=False, key=key)
 
 
 def answered_at_desk(hook: Invocation, approval: ApprovalRequest, answer: str) -> None:
     state.note_presence()
     try:
-        hook.client.send("POST", f"/v1/requests/{approval.id}/desk", {"answer": answer}, patience=PARTING)
+        hook.client.send(
+            "POST", f"/v1/requests/{approval.id}/desk", {"answer": answer}, timeout=BRIEF_TIMEOUT
+        )
     except ServerError:
         return  # the card closes by itself once nobody polls for it
     approval.status = "cancelled"

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
 
 MARGIN = 10  # seconds of a runtime's timeout that are kept for starting up and answering
-SHORTEST_TIMEOUT = MARGIN + 1
+MIN_TIMEOUT = MARGIN + 1
 
 # What a runtime tells us of without asking for a decision.
 TURN_STARTED, CALL_ENDED, TURN_ENDED = "turn started", "call ended", "turn ended"
@@ -44,7 +44,7 @@ class Runtime:
     shell_tool = ""  # what to call a shell command that arrives without a tool's name
     question_tool = ""
     default_timeout = 600  # seconds that the runtime gives a hook whose settings name none
-    longest_timeout = 24 * 3600
+    max_timeout = 24 * 3600
     # Whether the user's own ask rules still make it prompt after our `allow`.
     keeps_ask_rules = True
     takes_replies = False  # whether a finished turn can be carried on, without ever holding up a script
@@ -264,7 +264,7 @@ class Hermes(Runtime):
         "task": "extra.user_message",
         "last_words": "extra.assistant_response",
     }
-    default_timeout, longest_timeout = 60, 300
+    default_timeout, max_timeout = 60, 300
     folder, folder_variable, settings = ".hermes", "HERMES_HOME", "config.yaml"
     guarded = ("shell-hooks-allowlist.json", ".env", "plugins")
 
@@ -281,7 +281,7 @@ class OpenClaw(Runtime):
     events = {"before_tool_call": Event(deny=_denial)}
     notices = {"before_agent_run": TURN_STARTED, "after_tool_call": CALL_ENDED, "agent_end": TURN_ENDED}
     fields = {**CLAUDE_FIELDS, "turn_id": "turn_id"}
-    longest_timeout = 600
+    max_timeout = 600
     folder, folder_variable, home_variable = ".openclaw", "OPENCLAW_STATE_DIR", "OPENCLAW_HOME"
     settings = "extensions/nodgate/index.js"
     guarded = ("openclaw.json", "extensions")

@@ -5,7 +5,7 @@ import time
 from bot.agent.client import Client
 from bot.agent.credentials import SettingsError, find_server
 from bot.agent.hooks import state
-from bot.agent.hooks.formats import MARGIN, SHORTEST_TIMEOUT, Runtime
+from bot.agent.hooks.formats import MARGIN, MIN_TIMEOUT, Runtime
 from bot.agent.verbatim_json import Json
 
 
@@ -21,10 +21,8 @@ class Invocation:
                 raise SettingsError(f"The hook takes {known}, not {name!r} like this.")
             options[name] = value
         timeout = int(options["--timeout"]) if options["--timeout"].isdecimal() else 0
-        if not SHORTEST_TIMEOUT <= timeout <= runtime.longest_timeout:
-            raise SettingsError(
-                f"The hook's --timeout is {SHORTEST_TIMEOUT} to {runtime.longest_timeout} seconds."
-            )
+        if not MIN_TIMEOUT <= timeout <= runtime.max_timeout:
+            raise SettingsError(f"The hook's --timeout is {MIN_TIMEOUT} to {runtime.max_timeout} seconds.")
         self.runtime, self.payload, self.env_file = runtime, payload, options["--env-file"] or None
         self.has_terminal = runtime.has_terminal(payload)
         self.client = Client(*find_server(self.env_file, options["--agent"]))

@@ -6,7 +6,7 @@ from bot.agent.client import TIMEOUT, ServerError
 from bot.agent.hooks import calls, state
 from bot.agent.hooks.formats import Event
 from bot.agent.hooks.invocation import Invocation
-from bot.agent.hooks.waiting import GLANCE, AnsweredAtTerminal, Watch
+from bot.agent.hooks.waiting import DESK_POLL, AnsweredAtTerminal, Watch
 from bot.agent.interrupts import Interrupted
 from bot.agent.question import Question
 from bot.agent.verbatim_json import Json, dig
@@ -27,14 +27,14 @@ def relay(hook: Invocation, event: Event, call: Json) -> Json:
         card_at = time.monotonic() + min(hook.desk, hook.seconds_left / 2)
         while time.monotonic() < card_at and not state.written_at(state.away_file()):
             watch()
-            time.sleep(GLANCE / 4)
+            time.sleep(DESK_POLL / 4)
         for given, stored in zip(
             hook.payload["tool_input"]["questions"], call["arguments"]["questions"], strict=True
         ):
             question = Question(hook.client, _body(hook, stored, call["context"]))
             try:
                 question.submit(TIMEOUT)
-                question.wait(watch, poll=GLANCE, limit=hook.seconds_left + 1)
+                question.wait(watch, poll=DESK_POLL, limit=hook.seconds_left + 1)
             except (AnsweredAtTerminal, Interrupted):
                 if question.id and hook.has_terminal:
                     calls.answered_at_desk(hook, question, "answered")
@@ -45,7 +45,7 @@ def relay(hook: Invocation, event: Event, call: Json) -> Json:
                 return (
                     {} if hook.has_terminal and question.status != "denied" else event.deny(question.ending)
                 )
-            calls.note_door(hook, question)
+            calls.note_if_away(hook, question)
             answer = question.answer
             answers[given["question"]] = answer if isinstance(answer, str) else ", ".join(answer)
     except AnsweredAtTerminal:

@@ -41,7 +41,7 @@ def main(argv: list[str]) -> int:
     except BaseException as error:
         why = f"nodgate blocked this call, since it could not get it approved. {_explain(error)}"
         event = _event_to_deny(argv[0], data)
-        output = dumps(event.deny(why) if event else _denial_in_every_dialect(why))
+        output = dumps(event.deny(why) if event else _denial_in_every_format(why))
         complaint = "" if event else why
     try:
         if complaint:  # most runtimes also block at exit code 2, giving standard error as the reason
@@ -119,7 +119,7 @@ def _read_input() -> bytes:
 
 
 def _event_to_deny(runtime_name: str, data: bytes) -> Event | None:
-    """The dialect to deny in, even where the input does not parse or the hook names the wrong runtime.
+    """The format to deny in, even where the input does not parse or the hook names the wrong runtime.
 
     None if we cannot tell who is listening.
     """
@@ -132,7 +132,7 @@ def _event_to_deny(runtime_name: str, data: bytes) -> Event | None:
     return next(iter(RUNTIMES[runtime_name].events.values())) if runtime_name in RUNTIMES else None
 
 
-def _denial_in_every_dialect(why: str) -> Json:
+def _denial_in_every_format(why: str) -> Json:
     firsts = [next(iter(runtime.events.values())) for runtime in RUNTIMES.values()]
     return {key: value for event in firsts for key, value in event.deny(why).items()}
 

@@ -1,4 +1,4 @@
-"""Small files in which one run of the hook leaves word for a later one.
+"""Small files that pass facts from one run of the hook to a later one.
 
 None of them can allow a call, so one that is missing or damaged just reads as empty.
 """
@@ -11,7 +11,7 @@ from zlib import crc32
 from bot.agent.credentials import user_folder
 from bot.agent.verbatim_json import Json, dumps
 
-LIFETIME = 24 * 3600  # of receipts and turns
+LIFETIME = 24 * 3600  # of call records and turns
 
 
 def path(*names: str) -> str:

@@ -21,7 +21,7 @@ from bot.agent.verbatim_json import dig
 
 CLAUDE_MANAGED = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
 GEMINI_SYSTEM = ("/etc/gemini-cli", "/Library/Application Support/GeminiCli")
-SERVER_PATIENCE = 2.0
+SERVER_TIMEOUT = 2.0
 Problems = Iterator[tuple[str, str]]  # "disabled" or "untrusted", with the cause and the fix
 
 
@@ -46,7 +46,7 @@ class Status:
         """What keeps this hook from its server, if anything."""
         try:
             client = Client(*find_server(self.option("--env-file"), self.option("--agent") or ""))
-            client.send("GET", "/v1/requests?limit=1", patience=SERVER_PATIENCE)
+            client.send("GET", "/v1/requests?limit=1", timeout=SERVER_TIMEOUT)
         except (SettingsError, Refused) as error:
             return f"For now it would deny every call. {error}"
         except Unreachable:

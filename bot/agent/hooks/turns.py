@@ -4,7 +4,7 @@ import os
 import time
 from contextlib import suppress
 
-from bot.agent.approval import PARTING, is_request_id
+from bot.agent.approval import BRIEF_TIMEOUT, is_request_id
 from bot.agent.client import TIMEOUT, ServerError, Unreachable, new_key
 from bot.agent.hooks import state
 from bot.agent.hooks.invocation import Invocation
@@ -48,10 +48,8 @@ def ended(hook: Invocation) -> Json | str:
     listens = runtime.takes_replies and hook.has_terminal and (away or runtime.waits_in_background)
     body = {"text": _start_of(words, MAX_WORDS_LENGTH), "context": context_for(runtime, hook.payload)}
     body |= {"listen": f"{hook.seconds_left}s"} if listens else {}
-    patience = TIMEOUT if listens else PARTING
-    sent = hook.client.send(
-        "POST", "/v1/notifications", storable(body), key=new_key(), patience=patience
-    ).body
+    timeout = TIMEOUT if listens else BRIEF_TIMEOUT
+    sent = hook.client.send("POST", "/v1/notifications", storable(body), key=new_key(), timeout=timeout).body
     if not (listens and is_request_id(sent.get("id")) and (reply := _reply_to(hook, sent, file, turn))):
         return {}
     state.remove(told)
@@ -68,13 +66,13 @@ def _reply_to(hook: Invocation, notification: Json, file: str, turn: Json) -> st
             if state.read_json(file) != turn:
                 break
             try:
-                notification = hook.client.send("GET", f"{path}?wait={POLL}s", patience=POLL + TIMEOUT).body
+                notification = hook.client.send("GET", f"{path}?wait={POLL}s", timeout=POLL + TIMEOUT).body
             except Unreachable:  # it may be restarting
                 time.sleep(POLL)
     finally:
         if notification.get("status") == "listening":
             with suppress(ServerError):
-                notification = hook.client.send("DELETE", path, patience=PARTING).body
+                notification = hook.client.send("DELETE", path, timeout=BRIEF_TIMEOUT).body
     text = dig(notification, "reply", "text")
     return text if isinstance(text, str) else None
 

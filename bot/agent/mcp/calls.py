@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bot.agent.client import new_key
-from bot.agent.hooks import receipts
+from bot.agent.hooks import call_records
 from bot.agent.verbatim_json import Json, dig, fingerprint
 
 
@@ -41,7 +41,7 @@ class Calls:
         }
         if isinstance(call_id := dig(params, "_meta", "claudecode/toolUseId"), str) and call_id:
             call["context"]["call_id"] = call_id[:256]
-        if proof := receipts.spent_on(call):  # a hook in front of us has had this call approved
+        if proof := call_records.spent_on(call):  # a hook in front of us has had this call approved
             call["context"]["approved_as"] = proof
         return call
 

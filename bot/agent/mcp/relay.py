@@ -55,7 +55,7 @@ class Relay:
         # Approved calls that asked for more input, and those that the server runs as tasks, by the task's id.
         self._unfinished: dict[str, tuple[ApprovalRequest, float]] = {}
         self._tasks: dict[object, ApprovalRequest] = {}
-        self._errands: set[threading.Thread] = set()
+        self._threads: set[threading.Thread] = set()
 
     def from_client(self, line: bytes) -> None:
         """What goes on is what we parsed, written afresh, so the server cannot read another call into it."""
@@ -105,8 +105,8 @@ class Relay:
 
     def finish(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
-        for errand in filter(threading.Thread.is_alive, self._errands.copy()):
-            errand.join(max(0, deadline - time.monotonic()))
+        for thread in filter(threading.Thread.is_alive, self._threads.copy()):
+            thread.join(max(0, deadline - time.monotonic()))
 
     def _call(self, message: Json) -> None:
         id_, params = message["id"], message.get("params")
@@ -125,7 +125,7 @@ class Relay:
             self._deny(id_, f"nodgate: {MAX_HELD} calls are waiting already.")
         else:
             approval = self._held[id_] = ApprovalRequest(self._client, submission)
-            self._errand(self._hold, message, approval)
+            self._in_background(self._hold, message, approval)
 
     def _hold(self, message: Json, approval: ApprovalRequest) -> None:
         id_, token, steps = (
@@ -169,7 +169,7 @@ class Relay:
         """Whether the call was still ours to stop."""
         approval = self._held.pop(id_, None) if _is_id(id_) else None
         if approval and approval.id:  # without an id, the call's own thread withdraws it on getting one
-            self._errand(approval.withdraw)
+            self._in_background(approval.withdraw)
         return approval is not None
 
     def _answered(self, approval: ApprovalRequest, result: object) -> None:
@@ -182,27 +182,27 @@ class Relay:
             self._tasks[str(dig(task, "taskId"))] = approval  # it has only been started
             self._task_changed(task)
         else:
-            self._errand(approval.report, result is not None and not dig(result, "isError"))
+            self._in_background(approval.report, result is not None and not dig(result, "isError"))
 
     def _task_changed(self, task: object) -> None:
         status = dig(task, "status")
         ended = status in ("completed", "failed", "cancelled")
         if ended and (approval := self._tasks.pop(str(dig(task, "taskId")), None)):
-            self._errand(approval.report, status == "completed" and not dig(task, "result", "isError"))
+            self._in_background(approval.report, status == "completed" and not dig(task, "result", "isError"))
 
     def _task_fetched(self, approval: ApprovalRequest | None, result: object) -> None:
         for task_id in [id_ for id_, it in self._tasks.items() if it is approval]:
             status = "failed" if result is None else "completed"
             self._task_changed({"taskId": task_id, "status": status, "result": result})
 
-    def _errand(self, work: Callable[..., None], *arguments: object) -> None:
+    def _in_background(self, work: Callable[..., None], *arguments: object) -> None:
         def attempt() -> None:
             with suppress(ServerError):
                 work(*arguments)
-            self._errands.discard(thread)
+            self._threads.discard(thread)
 
         thread = threading.Thread(target=attempt, daemon=True)
-        self._errands.add(thread)
+        self._threads.add(thread)
         thread.start()
 
     def _deny(self, id_: object, why: str) -> None:

@@ -63,20 +63,20 @@ TOOLS: dict[str, type[tools.Tool | AskPerson]] = {
 
 def serve(client: Client) -> None:
     """Until standard input ends."""
-    desk = _Desk(client)
+    handler = _Handler(client)
     server = Server(
         "nodgate",
         version=version("nodgate"),
         instructions=INSTRUCTIONS,
         on_list_tools=_list_tools,
-        on_call_tool=desk.answer,
+        on_call_tool=handler.answer,
     )
 
     async def run() -> None:
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
-    on_stop(desk.quit)
+    on_stop(handler.quit)
     asyncio.run(run())
 
 
@@ -96,7 +96,7 @@ async def _list_tools(_ctx: ServerRequestContext[Any], _params: object) -> types
     return types.ListToolsResult(tools=listed)
 
 
-class _Desk:
+class _Handler:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._caller: Json | None = None  # a token's never changes

@@ -139,7 +139,7 @@ class Lookup(Tool):
             if item is not None
         ]
         path = f"/v1/lookups/{quote(self.name, safe='')}?{urlencode(pairs)}"
-        return client.send("GET", path, patience=LOOKUP_TIME).body
+        return client.send("GET", path, timeout=LOOKUP_TIME).body
 
 
 def _get(client: Client, path: str, **query: object) -> Json:

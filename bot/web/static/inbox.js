@@ -260,7 +260,7 @@ document.addEventListener("focusout", ({ target }) => target === picked && (pick
 // The stream
 
 let stream, retry, groups;
-let stamp = main.dataset.stamp;
+let etag = main.dataset.etag;
 
 function connect() {
   disconnect();
@@ -290,7 +290,7 @@ function apply(update) {
   $("#offline").hidden = true;
   $("#count").textContent = update.count;
   document.title = (update.count && `(${update.count}) `) + main.dataset.title;
-  stamp = update.stamp;
+  etag = update.etag;
   rearrange(() => update.changed.forEach(show));
   if (!list) return;
   if (update.groups !== groups) $("#groups").innerHTML = groups = update.groups;
@@ -305,16 +305,16 @@ function apply(update) {
 }
 
 async function refreshParts() {
-  if (stamp === main.dataset.stamp || main.refreshing || document.hidden) return;
+  if (etag === main.dataset.etag || main.refreshing || document.hidden) return;
   const typed = (area) => $$("input[type=password]", area).some((it) => it.value) || $("details[open]", area);
   const free = () => $$("[data-live]").every((area) => !typed(area) && !inUse(area));
   if (!free()) return;
   main.refreshing = true;
-  const wanted = stamp;
+  const wanted = etag;
   const fresh = await fetch(location).then(async (it) => it.ok && parse(await it.text()), () => null);
   main.refreshing = false;
   if (fresh && !free()) return;
-  main.dataset.stamp = wanted;
+  main.dataset.etag = wanted;
   rearrange(() => {
     for (const area of fresh ? $$("[data-live]") : []) {
       const replacement = fresh.getElementById(area.id);

@@ -1,6 +1,6 @@
 """Ties together what happens to one call: the event before it, the prompt, the MCP proxy and its outcome.
 
-The prompt carries no call id, so a receipt is named after the call itself. A receipt proves nothing, since
+The prompt carries no call id, so a record is named after the call itself. A record proves nothing, since
 the agent could write one: the server is asked what became of that request.
 """
 
@@ -16,23 +16,23 @@ FRESH = 600  # seconds; another slow hook may stand between a call's two events
 PLACE = ("session_id", "turn_id", "cwd")
 
 
-def leave(approval: ApprovalRequest, *, for_prompt: bool, key: str = "") -> None:
+def save(approval: ApprovalRequest, *, for_prompt: bool, key: str = "") -> None:
     """`key` is the one with which the approval was spent."""
     call = approval.submission
-    receipt = {"id": approval.id, "key": key, "server": call.get("server"), "call_id": _call_id(call)}
-    receipt["asked"] = approval.status == "pending" or bool(key)
+    record = {"id": approval.id, "key": key, "server": call.get("server"), "call_id": _call_id(call)}
+    record["asked"] = approval.status == "pending" or bool(key)
     parts = [_what(call), _where(call), state.label(_call_id(call)), str(time.time_ns())]
-    state.write(state.path("receipts", "-".join(parts) + ("-prompt" if for_prompt else "")), receipt)
+    state.write(state.path("receipts", "-".join(parts) + ("-prompt" if for_prompt else "")), record)
     if approval.id.endswith("00"):  # not every runtime says when a call has ended
         state.clear_out()
 
 
-def take(client: Client, call: Json, patience: float) -> ApprovalRequest | None:
-    """The request that was made for this call a moment ago. Each receipt serves one prompt."""
+def take(client: Client, call: Json, timeout: float) -> ApprovalRequest | None:
+    """The request that was made for this call a moment ago. Each record serves one prompt."""
     for file in _newest_first(f"{_what(call)}-{_where(call)}-"):
-        receipt = state.read_json(file)
+        record = state.read_json(file)
         if file.endswith("-prompt") and _is_fresh(file) and state.remove(file):
-            approval = fetch(client, receipt, patience)
+            approval = fetch(client, record, timeout)
             has_run = approval and dig(approval.reply.body, "consumption", "outcome")
             if approval and not has_run and _identity(approval.submission) == _identity(call):
                 return approval
@@ -41,29 +41,29 @@ def take(client: Client, call: Json, patience: float) -> ApprovalRequest | None:
 
 
 def take_all(call: Json) -> list[Json]:
-    """The receipts of a call that has ended. Its id counts first, as its input may have been changed."""
+    """The records of a call that has ended. Its id counts first, as its input may have been changed."""
     part = f"-{_where(call)}-{state.label(_call_id(call))}-"
     files = _newest_first(part if _call_id(call) else _what(call) + part)
     if not _call_id(call):  # it may be only one of several such calls
         files = files[:1]
-    return [receipt for file in files if (receipt := state.read_json(file)) and state.remove(file)]
+    return [record for file in files if (record := state.read_json(file)) and state.remove(file)]
 
 
 def spent_on(call: Json) -> str | None:
     """For the MCP proxy: proof of the approval that a hook has just spent on this call."""
     for file in _newest_first(f"{_what(call)}-"):
-        receipt = state.read_json(file)
-        same_id = _call_id(call) and receipt.get("call_id") == _call_id(call)
-        if same_id or receipt.get("server") == call.get("server"):
-            return f"{receipt['id']}:{receipt['key']}" if receipt.get("key") and _is_fresh(file) else None
+        record = state.read_json(file)
+        same_id = _call_id(call) and record.get("call_id") == _call_id(call)
+        if same_id or record.get("server") == call.get("server"):
+            return f"{record['id']}:{record['key']}" if record.get("key") and _is_fresh(file) else None
     return None
 
 
-def fetch(client: Client, receipt: Json, patience: float) -> ApprovalRequest | None:
-    if not is_request_id(receipt.get("id")):
+def fetch(client: Client, record: Json, timeout: float) -> ApprovalRequest | None:
+    if not is_request_id(record.get("id")):
         return None
     try:
-        reply = client.send("GET", f"/v1/requests/{receipt['id']}", patience=patience)
+        reply = client.send("GET", f"/v1/requests/{record['id']}", timeout=timeout)
     except Refused:
         return None
     sent = ("server", "tool", "arguments", "context")
