@@ -28,6 +28,7 @@ _HARMLESS = re.compile(
     r"GIT_(?:AUTHOR|COMMITTER|TRACE=[01]$|TERMINAL_PROMPT|OPTIONAL_LOCKS|LFS_SKIP)|CARGO_TERM|DOCKER_BUILDKIT"
     r"|PYTHON(?:UNBUFFERED|DONTWRITEBYTECODE|HASHSEED|UTF8|IOENCODING|FAULTHANDLER)|NO_PROXY|GOFLAGS=-(?:mod=\w+|count=\d+|buildvcs=false)$|\w*PAGER=(?:cat|less)?$"
     r"|\w*EDITOR=(?:true|:)$|NODE_NO_WARNINGS|NODE_OPTIONS=--max.old.space.size=\d+$|IFS=.?$"
+    r"|(GOPATH|GOROOT)=\$\(go env \1\)$"
 )
 _ZSH_PATHS = ("path", "fpath", "cdpath", "manpath", "module_path")
 # Arithmetic and array subscripts run a substitution even if it was quoted.

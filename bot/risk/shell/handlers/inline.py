@@ -26,9 +26,10 @@ _WRITES = re.compile(
 _STARTS_PROGRAMS = re.compile(
     r"\bsystem\b|subprocess|popen|child_process|\bexec|spawn|passthru|shell_exec|\bqx\b|%x|Deno\.(?:run"
     r"|Command)"
-    r'|getline|\|\s?"|do shell script|`',
+    r'|getline|\|\s?"|do shell script|\$`',
     re.I,
 )
+_BACKTICKS_ARE_TEXT = re.compile(r"(?:python[\d.]*|node|bun|deno)\b")
 _QUOTED_COMMAND = re.compile(r"(?:\bqx|%x)[({/]([^)}/]{0,500})")
 _ARGUMENT_LIST = re.compile(r"""['"]\s*+,\s*+\[?['"]""")
 _EVALUATES = re.compile(
@@ -90,7 +91,8 @@ def judge_code(command: Command, code: str) -> None:
     _judge_files(command, code, strings)
     for sql in filter(_SQL.match, strings):
         command.add(assess_sql(sql))
-    if _STARTS_PROGRAMS.search(code):
+    backticks_run = "`" in code and not _BACKTICKS_ARE_TEXT.match(command.name)
+    if backticks_run or _STARTS_PROGRAMS.search(code):
         if _DECODES.search(code):
             command.note(does.OBSCURED)
         _judge_programs(command, code)
