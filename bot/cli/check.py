@@ -118,7 +118,7 @@ def _masker(settings: Settings, config: Config) -> "Masker | None":
     """It knows the vault's values, if the home has a vault. None if they cannot be read now."""
     from bot.risk.masking import Masker
 
-    if "database_url" not in settings.model_fields_set and not (settings.home / "nodgate.db").exists():
+    if not settings.has_database:
         return Masker()
     from bot.app import App
     from storage.errors import Unavailable, VaultError

@@ -8,7 +8,7 @@ import click
 
 from bot.cli.grants import print_overrides
 from bot.cli.replay import FOLDER
-from bot.cli.shared.home import known, open_app, print_table
+from bot.cli.shared.home import known, masker_of, open_app, print_table
 
 if TYPE_CHECKING:
     from bot.app import App
@@ -58,14 +58,14 @@ def _show(app: "App", agent: "Agent") -> None:
     from storage.reports import summaries
 
     seen = app.db.read_now(lambda tx: summaries.tools_seen(tx, agent.name))
-    said = app.db.read_now(lambda tx: overrides.of_agent(tx, agent.name))
+    in_force = app.db.read_now(lambda tx: overrides.of_agent(tx, agent.name))
     busiest = sorted(seen, key=lambda tool: -seen[tool])[:MAX_TOOLS]
     tools = sorted(
         {*busiest, *((rule.server, rule.tool) for rule in agent.rules)}, key=lambda it: (it[0] or "", it[1])
     )
     switches = f", ask_before: {', '.join(agent.ask_before)}" if agent.ask_before else ""
     click.echo(f"{agent.name}: trust: {agent.trust}, profile: {agent.profile}{switches}")
-    for pause in (it for it in said if it.kind == "pause"):
+    for pause in (it for it in in_force if it.kind == "pause"):
         click.echo(
             f"Paused by {pause.granted_by}: every call is denied until `nodgate grants revoke {pause.id}`."
         )
@@ -74,7 +74,7 @@ def _show(app: "App", agent: "Agent") -> None:
     rows = [("TOOL", "CALLS", "STATE", "BECAUSE OF")]
     for server, tool in tools:
         state, setting = effective(agent, server, tool)
-        if ids := [str(it.id) for it in said if (it.server, it.tool) == (server, tool)]:
+        if ids := [str(it.id) for it in in_force if (it.server, it.tool) == (server, tool)]:
             setting += f"; some calls run by {'grants' if ids[1:] else 'grant'} {', '.join(ids)}"
         name = shorten(tool_name(server, tool), MAX_NAME_LENGTH)
         rows.append((name, str(seen.get((server, tool), 0)), state, setting))
@@ -84,9 +84,9 @@ def _show(app: "App", agent: "Agent") -> None:
         click.echo("It has made no call yet, and no rule names a tool. Try one with `nodgate check`.")
     if len(seen) > MAX_TOOLS:
         click.echo(f"These are the {MAX_TOOLS} most used of its {len(seen)} tools.")
-    if said:
+    if in_force:
         click.echo("\nIn force besides:")
-        print_overrides(said, app)
+        print_overrides(in_force, app)
 
 
 def _suggest(app: "App", agent: "Agent", transcripts: Path | None) -> None:
@@ -95,12 +95,12 @@ def _suggest(app: "App", agent: "Agent", transcripts: Path | None) -> None:
     from bot.replay.transcripts import read_transcripts
 
     if transcripts:
-        calls = read_transcripts(transcripts, agent.name, Counter())
+        calls, masker = read_transcripts(transcripts, agent.name, Counter()), masker_of(app)
         # A rule is printed, so none is made from a call that holds a secret.
         plain = [
             it
             for it in calls
-            if it.status == "denied" or app.masker.value(it.call.arguments) is it.call.arguments
+            if it.status == "denied" or masker.value(it.call.arguments) is it.call.arguments
         ]
         found = suggestions.rules_for(app.config, plain)
     else:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bot.cli.shared.home import open_app, plain_errors, print_table, settings
+from bot.cli.shared.home import masker_of, open_app, plain_errors, print_table, settings
 
 if TYPE_CHECKING:
     from bot.replay.report import Change, Report
@@ -57,8 +57,11 @@ def replay(draft: Path, days: int | None, transcripts: Path | None, agent: str |
     skipped: Counter[str] = Counter()
     if transcripts and chosen:
         since = time.time() - days * DAY if days else 0
-        calls = read_transcripts(transcripts, chosen, skipped)
-        found = report.replay(config, (it for it in calls if it.at >= since), skipped)
+        calls, masker = read_transcripts(transcripts, chosen, skipped), None
+        if settings().has_database:
+            with open_app(config) as app:
+                masker = masker_of(app)
+        found = report.replay(config, (it for it in calls if it.at >= since), skipped, masker)
     else:
         if not settings().config.exists():
             raise click.ClickException("There is no home with history here. Try --transcripts FOLDER.")

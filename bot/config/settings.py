@@ -85,6 +85,11 @@ class Settings(BaseModel):
         return self.home / "programs.yaml"
 
     @property
+    def has_database(self) -> bool:
+        """False for a home that is not set up, which a command that only looks should leave so."""
+        return "database_url" in self.model_fields_set or (self.home / "nodgate.db").exists()
+
+    @property
     def host(self) -> str:
         return self.listen.rpartition(":")[0].strip("[]")
 

@@ -40,9 +40,12 @@ class Report:
     skipped: dict[str, int] = field(default_factory=dict)
 
 
-def replay(config: Config, calls: Iterable[PastCall], skipped: Counter[str]) -> Report:
+def replay(
+    config: Config, calls: Iterable[PastCall], skipped: Counter[str], masker: Masker | None = None
+) -> Report:
     """`skipped` counts what could not be replayed. The reader of the calls may add to it meanwhile."""
     report, as_recorded, with_grants = Report(), Simulator(config), Simulator(config, takes_offers=True)
+    masker = masker or Masker()
     for past in calls:
         if past.agent not in config.agents:
             skipped["calls of agents that the draft does not have"] += 1
@@ -60,17 +63,17 @@ def replay(config: Config, calls: Iterable[PastCall], skipped: Counter[str]) -> 
         report.asked_with_grants += with_grants.decide(past, evaluation).action == "ask"
         ran_unasked = not past.asked and past.status == "approved"
         if verdict.action == "allow" and not ran_unasked:
-            report.newly_allowed.append(_change(past, verdict))
+            report.newly_allowed.append(_change(past, verdict, masker))
         elif verdict.action == "deny" and (past.asked or not past.cause or ran_unasked):
-            report.newly_denied.append(_change(past, verdict))
+            report.newly_denied.append(_change(past, verdict, masker))
         elif verdict.cause == "high_risk" and ran_unasked:
-            report.newly_high.append(_change(past, verdict))
+            report.newly_high.append(_change(past, verdict, masker))
     report.skipped = dict(skipped)
     return report
 
 
-def _change(past: PastCall, verdict: Verdict) -> Change:
-    masker, call, summary = Masker(), past.call, past.summary
+def _change(past: PastCall, verdict: Verdict, masker: Masker) -> Change:
+    call, summary = past.call, past.summary
     if summary is None:
         summary = summarise(Call(call.tool, masker.value(call.arguments), call.server), None)
     server = call.server and masker.text(call.server)

@@ -143,6 +143,18 @@ async def test_rules_are_suggested_from_logs_too(nodgate, logs):
     assert '{command: "pytest *"}, ask: never}  # approved 3 times' in ran.out
 
 
+async def test_a_value_of_the_vault_in_a_log_is_not_printed(nodgate, logs):
+    await nodgate.start()
+    await nodgate.cli("vault", "set", "OURS", input="pytest 1\n")
+    path = draft(nodgate, "{tool: Bash, deny: true}")
+    found = await replayed(nodgate, path, "--transcripts", logs)
+    assert "pytest 2" in str(found) and "pytest 1" not in str(found)
+    await nodgate.cli("vault", "lock")
+    for command in (("replay", path), ("policy", "deployer", "--suggest")):
+        ran = await nodgate.cli(*command, "--transcripts", logs, check=False)
+        assert "The vault is locked" in ran.err and "pytest" not in ran.out
+
+
 async def test_the_same_config_changes_nothing_whatever_people_did(nodgate):
     await nodgate.start({"workspace": "/srv/app"})
     await nodgate.decide(await nodgate.ask(**bash("make a")), "approve", offer="project")

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from bot.app import App
     from bot.config.model import Config
     from bot.config.settings import Settings
+    from bot.risk.masking import Masker
 
 
 @contextmanager
@@ -76,6 +77,17 @@ def open_vault(app: "App") -> None:
         app.db.read_now(app.load_vault)
     if app.vault.problem:
         raise VaultError(app.vault.problem)
+
+
+def masker_of(app: "App") -> "Masker":
+    """For printing text that no server has masked. Opens the vault if only it can tell what is secret."""
+    from storage.errors import VaultError
+
+    try:
+        app.check_masking()
+    except VaultError:
+        open_vault(app)
+    return app.masker
 
 
 def read_secret(prompt: str, *, twice: bool = False) -> str:

@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import closing
 
+from bot.agent.hooks import status
+from bot.agent.hooks.formats import RUNTIMES
 from bot.config.errors import ConfigError
 from bot.config.load import load_home_config
 from bot.config.model import Config
@@ -12,7 +14,7 @@ from bot.ops import health
 from bot.policy.warnings import warnings_of
 from bot.risk.masking import Masker
 from bot.setup import servers
-from bot.setup.doctor import chats, files, hooks, receivers
+from bot.setup.doctor import chats, files, receivers
 from bot.setup.doctor.findings import Finding
 from storage import messages, webhooks
 from storage.engine.database import Database
@@ -45,7 +47,7 @@ def examine(settings: Settings, ask_passphrase: Callable[[], str] | None) -> Ite
     except (Unavailable, OSError) as error:
         fix = "Check NODGATE_DATABASE_URL and that it is up, or restore a backup."
         yield Finding("fault", "Database", f"{str(error).rstrip('.')}. {fix}")
-    yield from hooks.check()
+    yield from _hooks()
     if config:
         yield from asyncio.run(receivers.check(config))
 
@@ -68,6 +70,12 @@ def _with_database(
         found += _lookups(config, vault)
     masker = Masker(vault.values.values())
     yield from (finding._replace(text=masker.text(finding.text)) for finding in found)
+
+
+def _hooks() -> Iterator[Finding]:
+    for runtime in RUNTIMES.values():
+        for found in status.find(runtime):
+            yield Finding("fault" if found.problems else "ok", f"Hook for {runtime.name}", str(found))
 
 
 def _lookups(config: Config, vault: Vault) -> Iterator[Finding]:

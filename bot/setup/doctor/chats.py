@@ -84,7 +84,7 @@ def _channels(config: Config | None, scope: str) -> list[Channel]:
     if scope == SHARED:
         return [config.channels[name] for name in (config.digest.channels if config.digest else ())]
     agent = config.agents[scope]
-    flows = [flow for flow in config.flows.values() if flow.agents is None or scope in flow.agents]
+    flows = config.flows_of(scope).values()
     lists = [agent.channels, *(it.channels for it in agent.rules), *(it.channels for it in agent.all_steps)]
     return [config.channels[name] for names in lists + [it.channels for it in flows] for name in names or ()]
 
