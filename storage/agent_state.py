@@ -52,14 +52,16 @@ def save_pause_at_approval(tx: Transaction, request: Request, pause: int) -> Non
     kv.put(tx, f"approved in pause:{request.number}", pause, until=request.expires_at)
 
 
-def givers(tx: Transaction, grant: str) -> dict[str, int]:
+def grantors(tx: Transaction, grant: str) -> dict[str, int]:
     """Who has given this grant, each with the number of the latest request on which they did."""
     mark = kv.get(tx, f"granted:{grant}")
     return json.loads(mark.text) if mark else {}
 
 
-def save_giver(tx: Transaction, grant: str, person: str, request: Request, until: float) -> None:
-    kv.put(tx, f"granted:{grant}", text=json.dumps(givers(tx, grant) | {person: request.number}), until=until)
+def save_grantor(tx: Transaction, grant: str, person: str, request: Request, until: float) -> None:
+    kv.put(
+        tx, f"granted:{grant}", text=json.dumps(grantors(tx, grant) | {person: request.number}), until=until
+    )
 
 
 def _denial_key(request: Request, digest: str) -> str:

@@ -22,7 +22,7 @@ _UNSENT = _QUEUED, _m.message_id.is_(None)
 _IS_NEW_CARD = (_m.kind == "card") & _m.message_id.is_(None)
 
 TIME_TO_ANSWER = 120  # cards that have this long left go before those that do not
-LEAST_TIME_TO_ANSWER = 10  # a card that has waited until it has less is not posted
+MIN_TIME_TO_ANSWER = 10  # a card that has waited until it has less is not posted
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +64,7 @@ def change(tx: Transaction, message: Message, **values: Any) -> None:
 
 
 def refresh(tx: Transaction, message: Message, priority: Priority, **values: Any) -> None:
-    """Has a message worded again. One that is already owed keeps its place, or gets a better one."""
+    """Has a message worded again. One that is already queued keeps its place, or gets a better one."""
     if message.due_at is None:
         values |= {"due_at": tx.now, "priority": priority, "attempts": 0}
     else:
@@ -129,17 +129,17 @@ def readdress(tx: Transaction, unsent: Unsent, place: tuple[str, str, str | None
     tx.signal("messages")
 
 
-def owed_lanes(tx: Transaction) -> list[tuple[str, str, str]]:
-    """Each platform, scope and chat that something is owed to."""
+def queued_chats(tx: Transaction) -> list[tuple[str, str, str]]:
+    """Each platform, scope and chat that something is queued for."""
     query = select(_m.platform, _m.scope, _m.chat).where(_QUEUED).distinct()
     return [(platform, scope, chat) for platform, scope, chat in tx.execute(query)]
 
 
 def next_due(
-    tx: Transaction, lane: ChatQueue, *, edits: bool, posts: bool, full_channels: Collection[str]
+    tx: Transaction, queue: ChatQueue, *, edits: bool, posts: bool, full_channels: Collection[str]
 ) -> Message | None:
     """The most urgent edit or post that is due."""
-    query = _due(tx, lane, full_channels)
+    query = _due(tx, queue, full_channels)
     if not edits:
         query = query.where(_m.message_id.is_(None))
     if not posts:
@@ -147,12 +147,12 @@ def next_due(
     return _first(tx, query.order_by(_m.priority, _m.rank))
 
 
-def next_cards(tx: Transaction, lane: ChatQueue, full_channels: Collection[str]) -> list[Message]:
+def next_cards(tx: Transaction, queue: ChatQueue, full_channels: Collection[str]) -> list[Message]:
     """For each agent, the card to post next: the first to expire of those that leave time to answer.
 
     The very first to expire would not do. When more come than the chat takes, each would arrive too late.
     """
-    cards = _due(tx, lane, full_channels).where(_IS_NEW_CARD)
+    cards = _due(tx, queue, full_channels).where(_IS_NEW_CARD)
     found = []
     for scope in tx.execute(cards.with_only_columns(_m.scope).distinct()).scalars().all():
         own = cards.where(_m.scope == scope)
@@ -163,13 +163,13 @@ def next_cards(tx: Transaction, lane: ChatQueue, full_channels: Collection[str])
     return found
 
 
-def _due(tx: Transaction, lane: ChatQueue, full_channels: Collection[str]) -> Select[Any]:
-    query = select(messages).where(*lane.queued(), _m.due_at <= tx.now)
+def _due(tx: Transaction, queue: ChatQueue, full_channels: Collection[str]) -> Select[Any]:
+    query = select(messages).where(*queue.queued(), _m.due_at <= tx.now)
     if full_channels:
         query = query.where(
             or_(_m.message_id.is_not(None), _m.channel.is_(None), _m.channel.not_in(full_channels))
         )
-    return query.where(~_IS_NEW_CARD | _leaves(tx, LEAST_TIME_TO_ANSWER))
+    return query.where(~_IS_NEW_CARD | _leaves(tx, MIN_TIME_TO_ANSWER))
 
 
 def _leaves(tx: Transaction, seconds: float) -> ColumnElement[bool]:
@@ -182,8 +182,8 @@ def _last_moment(seconds: float) -> ColumnElement[float]:
     return case((before_deadline > half_way, before_deadline), else_=half_way)
 
 
-def next_later(tx: Transaction, lane: ChatQueue) -> float | None:
-    return tx.execute(select(func.min(_m.due_at)).where(*lane.queued(), _m.due_at > tx.now)).scalar()
+def next_later(tx: Transaction, queue: ChatQueue) -> float | None:
+    return tx.execute(select(func.min(_m.due_at)).where(*queue.queued(), _m.due_at > tx.now)).scalar()
 
 
 class Backlog(NamedTuple):
@@ -194,14 +194,14 @@ class Backlog(NamedTuple):
     post_by: float | None  # after this, one of them is too late to be posted
 
 
-def backlog(tx: Transaction, lane: ChatQueue) -> Backlog:
-    query = select(func.count(), func.min(_m.request), func.min(_last_moment(LEAST_TIME_TO_ANSWER)))
-    return Backlog(*tx.execute(query.where(*lane.queued(), _IS_NEW_CARD, _m.due_at <= tx.now)).one())
+def backlog(tx: Transaction, queue: ChatQueue) -> Backlog:
+    query = select(func.count(), func.min(_m.request), func.min(_last_moment(MIN_TIME_TO_ANSWER)))
+    return Backlog(*tx.execute(query.where(*queue.queued(), _IS_NEW_CARD, _m.due_at <= tx.now)).one())
 
 
-def count_expired_unseen(tx: Transaction, lane: ChatQueue, first_request: int, since: float) -> int:
+def count_expired_unseen(tx: Transaction, queue: ChatQueue, first_request: int, since: float) -> int:
     expired = requests.c.status == "expired", requests.c.decided_at >= since
-    here = _m.platform == lane.platform, _m.chat == lane.chat, _m.scope.in_(lane.scopes)
+    here = _m.platform == queue.platform, _m.chat == queue.chat, _m.scope.in_(queue.scopes)
     query = select(func.count()).join_from(messages, requests, requests.c.number == _m.request)
     unseen = _m.kind == "card", _m.sent_at.is_(None), _m.request >= first_request
     return int(tx.execute(query.where(*expired, *here, *unseen)).scalar_one())
@@ -211,9 +211,9 @@ def newest_queued(tx: Transaction) -> float:
     return tx.execute(select(func.max(_m.created_at)).where(_QUEUED)).scalar() or 0
 
 
-def retry_now(tx: Transaction, lane: ChatQueue | None = None) -> None:
+def retry_now(tx: Transaction, queue: ChatQueue | None = None) -> None:
     """Makes due all that is queued, or only what has failed in one chat."""
-    these = (*lane.queued(), _m.error.is_not(None)) if lane else (_QUEUED,)
+    these = (*queue.queued(), _m.error.is_not(None)) if queue else (_QUEUED,)
     tx.execute(update(messages).where(*these, ~_m.leased, _m.due_at > tx.now).values(due_at=tx.now))
     tx.signal("messages")
 
@@ -231,11 +231,11 @@ def take_over(tx: Transaction, platform: str, scopes: Collection[str], bot: str)
     )
 
 
-def move_chat(tx: Transaction, lane: ChatQueue, chat: str) -> None:
+def move_chat(tx: Transaction, queue: ChatQueue, chat: str) -> None:
     """Sends what is queued, and the pending cards, to a chat's new id. Old messages did not move with it."""
     moved = {"chat": chat, "message_id": None, "uploaded": 0, "leased": False, "due_at": tx.now}
     pending = _m.request.in_(select(requests.c.number).where(requests.c.status == "pending"))
-    here = _m.platform == lane.platform, _m.chat == lane.chat, _m.scope.in_(lane.scopes)
+    here = _m.platform == queue.platform, _m.chat == queue.chat, _m.scope.in_(queue.scopes)
     tx.execute(update(messages).where(*here, _QUEUED | ((_m.kind == "card") & pending)).values(moved))
     tx.signal("messages")
 

@@ -13,7 +13,7 @@ from storage.models import Request
 from storage.tables import requests, submissions
 
 NUMBER = "requests"  # the key of the counter that numbers them
-TEXTS_AT_ONCE = 64
+BATCH_SIZE = 64
 
 _r, _s = requests.c, submissions.c
 _LATER = (
@@ -83,8 +83,8 @@ def submission(tx: Transaction, number: int) -> tuple[str, bytes | None]:
 def masked_texts(tx: Transaction, numbers: Collection[int]) -> Iterator[tuple[int, str]]:
     """Newest first, without those that are erased. Only a few are in memory at a time."""
     ordered = sorted(numbers, reverse=True)
-    for start in range(0, len(ordered), TEXTS_AT_ONCE):
-        some = {"numbers": ordered[start : start + TEXTS_AT_ONCE]}
+    for start in range(0, len(ordered), BATCH_SIZE):
+        some = {"numbers": ordered[start : start + BATCH_SIZE]}
         for number, masked, packed in tx.execute(_TEXTS, some).all():
             yield number, call_text.unpack(masked, packed)
 

@@ -49,17 +49,17 @@ def change(tx: Transaction, webhook: Webhook, **values: Any) -> None:
     tx.write(_CHANGE, {"this": webhook.id, **values})
 
 
-def first_owed(tx: Transaction, target: str, most: int) -> list[Webhook]:
+def first_queued(tx: Transaction, target: str, most: int) -> list[Webhook]:
     """Soonest first, whether or not they are due yet."""
     return [Webhook(*row) for row in tx.rows(_FIRST, to=target, most=most)]
 
 
-def owed_targets(tx: Transaction) -> list[str]:
+def queued_targets(tx: Transaction) -> list[str]:
     return list(tx.execute(select(_w.target).where(_QUEUED).distinct()).scalars())
 
 
 def retry_now(tx: Transaction) -> None:
-    """Makes everything that is owed due now."""
+    """Makes everything that is queued due now."""
     tx.execute(update(webhooks).where(_QUEUED).values(due_at=tx.now))
     tx.signal("webhooks")
 

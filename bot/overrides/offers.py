@@ -52,7 +52,7 @@ def grants_of(request: Request) -> list[Offer]:
 
 
 def remember(tx: Transaction, request: Request, offer: Offer, person: str) -> None:
-    agent_state.save_giver(tx, _identity(request, offer), person, request, tx.now + REMEMBERED_FOR)
+    agent_state.save_grantor(tx, _identity(request, offer), person, request, tx.now + REMEMBERED_FOR)
 
 
 def given_before(tx: Transaction, request: Request) -> tuple[str | None, tuple[str, ...]]:
@@ -61,14 +61,14 @@ def given_before(tx: Transaction, request: Request) -> tuple[str | None, tuple[s
     people: tuple[str, ...] = ()
     latest = 0
     for offer in grants_of(request):
-        givers = {
+        grantors = {
             person: number
-            for person, number in agent_state.givers(tx, _identity(request, offer)).items()
+            for person, number in agent_state.grantors(tx, _identity(request, offer)).items()
             if number
             > max(holders.left_at(tx, "person", person), holders.left_at(tx, "agent", request.agent))
         }
-        if max(givers.values(), default=0) > latest:
-            best, people, latest = offer.id, tuple(givers), max(givers.values())
+        if max(grantors.values(), default=0) > latest:
+            best, people, latest = offer.id, tuple(grantors), max(grantors.values())
     return best, people
 
 

@@ -180,7 +180,7 @@ class PairingWait:
         """A temporary server must send its last messages and edits before it stops."""
         db = self._app.db
         return not db.serving or not any(
-            platform in self._bots for platform, _, _ in db.read_now(messages.owed_lanes)
+            platform in self._bots for platform, _, _ in db.read_now(messages.queued_chats)
         )
 
     def _by_hand(self, claim: Claim) -> str:

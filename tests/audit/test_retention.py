@@ -130,7 +130,7 @@ async def test_messages_owed_to_an_agent_that_left_are_dropped(nodgate, later):
 
     nodgate.write(owe)
     await later(2 * HOUR)
-    assert {scope for _, scope, _ in nodgate.read(lambda tx, _: messages.owed_lanes(tx))} == {
+    assert {scope for _, scope, _ in nodgate.read(lambda tx, _: messages.queued_chats(tx))} == {
         "",
         "deployer",
         "away",

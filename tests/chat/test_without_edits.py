@@ -14,7 +14,7 @@ def quick(unpaced):
 
 
 async def settled(nodgate):
-    await eventually(lambda: not nodgate.app.db.read_now(messages.owed_lanes))
+    await eventually(lambda: not nodgate.app.db.read_now(messages.queued_chats))
 
 
 async def test_a_tap_corrects_its_card_and_the_outcome_is_posted_once(nodgate, chat):

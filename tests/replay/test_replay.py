@@ -151,7 +151,7 @@ async def test_a_value_of_the_vault_in_a_log_is_not_printed(nodgate, logs):
     assert "pytest 2" in str(found) and "pytest 1" not in str(found)
     await nodgate.cli("vault", "lock")
     for command in (("replay", path), ("policy", "deployer", "--suggest")):
-        ran = await nodgate.cli(*command, "--transcripts", logs, check=False)
+        ran = await nodgate.cli(*command, "--transcripts", logs)
         assert "The vault is locked" in ran.err and "pytest" not in ran.out
 
 

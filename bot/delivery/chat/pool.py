@@ -104,7 +104,7 @@ class Connections:
 
     async def _wake_all(self) -> None:
         if self._open:
-            for lane in await self._app.db.read(messages.owed_lanes):
+            for lane in await self._app.db.read(messages.queued_chats):
                 self._wake(*lane)
 
     def _wake(self, platform: str, scope: str, chat: str) -> None:

@@ -52,7 +52,7 @@ class WebhookSender:
             await self._poster.close()
 
     async def _wake_all(self) -> None:
-        for target in await self._app.db.read(webhooks.owed_targets):
+        for target in await self._app.db.read(webhooks.queued_targets):
             self._receivers.wake(target)
 
     async def _step(self, target: str) -> float | None:
@@ -60,7 +60,7 @@ class WebhookSender:
         room = BATCH_SIZE - len(under_way)
         if app.vault.problem or room <= 0:
             return None  # unlocking wakes it, and so does the end of an attempt
-        first = await app.db.read_on_loop(lambda tx: webhooks.first_owed(tx, target, BATCH_SIZE))
+        first = await app.db.read_on_loop(lambda tx: webhooks.first_queued(tx, target, BATCH_SIZE))
         waiting, now = [it for it in first if it.id not in under_way], app.clock.now() + 0.001
         due = [it for it in waiting if it.due_at and it.due_at <= now][:room]
         if not due:

@@ -16,7 +16,7 @@ async def settle(stage, patience):
     give_up_at = time.monotonic() + patience
     with stage.servers[0].open() as gate:
         while time.monotonic() < give_up_at and gate.db.read_now(
-            lambda tx: webhooks.owed_targets(tx) or messages.owed_lanes(tx)
+            lambda tx: webhooks.queued_targets(tx) or messages.queued_chats(tx)
         ):
             await asyncio.sleep(0.2)
 
