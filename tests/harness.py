@@ -17,6 +17,7 @@ from typing import Any
 
 import aiohttp
 from ruamel.yaml import YAML
+from sqlalchemy import select
 
 from adapters import PLATFORMS
 from bot.access import tokens, vault_entries
@@ -27,8 +28,9 @@ from bot.config.errors import ConfigError, read_text
 from bot.config.load import load_config, parse_config
 from bot.config.settings import Settings
 from bot.server import Server
-from storage import heartbeats, revisions
+from storage import revisions
 from storage.engine.database import Database
+from storage.tables import servers
 from tests.fakes.chat import eventually
 from tests.forked import Forked
 
@@ -245,6 +247,7 @@ class Nodgate:
         await started.wait()
         if self._serving[0].done():
             await self.stop()
+        await eventually(self.health)
         return await self.connected()
 
     async def spawn(self, agent=None, **top):
@@ -321,9 +324,10 @@ class Nodgate:
             )
 
     def health(self):
-        """What the server last said of itself."""
+        """What the server last said of itself, even if the clock has jumped since."""
+        latest = select(servers.c.health).order_by(servers.c.seen_at.desc())
         with nullcontext(self.app) if self.app else self.open() as app:
-            return app.db.read_now(heartbeats.live)[0].health
+            return app.db.read_now(lambda tx: tx.execute(latest).scalar())
 
     # Calling
 

@@ -95,6 +95,8 @@ def refresh_cards(tx: Transaction, request: Request, tapped: str | None = None) 
             messages.refresh(tx, message, Priority.FEEDBACK if message.key == tapped else Priority.LATER)
         elif not sent and message.due_at is not None and request.status != "pending":
             messages.change(tx, message, due_at=None)
+        elif message.kind == "card":  # the sender may have worded it already, and must not send that
+            messages.change(tx, message, version=message.version + 1)
 
 
 def record_copy(tx: Transaction, key: str, bot: str, message_id: str, *, stale: bool) -> None:

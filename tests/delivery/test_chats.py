@@ -1,6 +1,9 @@
+import threading
+
 import pytest
 
 from adapters import PLATFORMS
+from bot.delivery.chat import sender
 from tests.fakes.chat import eventually
 
 
@@ -193,3 +196,23 @@ async def test_no_token_is_logged_or_stored_while_the_platform_fails(nodgate, ch
     written = error + nodgate.log.read_text() + (nodgate.home / "nodgate.db").read_text("latin-1")
     assert "debug" in written
     assert [secret for secret in [*chat.bots[0].secrets.values(), nodgate.token()] if secret in written] == []
+
+
+async def test_a_vote_between_the_wording_of_a_card_and_its_sending_is_shown(nodgate, telegram, monkeypatch):
+    worded, voted, compose = threading.Event(), threading.Event(), sender.compose
+
+    def compose_and_wait(*args):
+        post = compose(*args)
+        worded.set()
+        voted.wait(60)
+        return post
+
+    monkeypatch.setattr(sender, "compose", compose_and_wait)
+    await nodgate.start({"quorum": 2})
+    asked = await nodgate.ask()
+    await eventually(worded.is_set)
+
+    await nodgate.decide(asked)
+    voted.set()
+
+    assert "Approved so far: Ana" in (await telegram.card(telegram.users[0])).text
