@@ -38,9 +38,12 @@ async def is_waiting_at_prompt(user):
     await eventually(lambda: [it for it in receipts.glob("[!.]*") if not it.name.endswith("-prompt")], 60)
 
 
-async def test_the_terminal_prompts_with_our_reason_and_its_yes_is_recorded_as_that(hook, nodgate, telegram):
+async def test_the_terminal_prompts_with_our_reason_and_its_yes_is_recorded_as_that(
+    hook, user, nodgate, telegram
+):
     assert "installs packages" in asked_at_terminal(await answered(hook("npm install")))
     request, prompt = await pending(nodgate), hook("npm install", "PermissionRequest")
+    await is_waiting_at_prompt(user)
     await answered(hook("npm install", "PostToolUse", tool_use_id="toolu_01"))
     assert (await nodgate.details(request))["note"] == "Allowed at the terminal."
     prompt.terminate()
