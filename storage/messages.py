@@ -57,6 +57,10 @@ def of_request(tx: Transaction, number: int) -> list[Message]:
     return [Message(*row) for row in tx.rows(_OF_REQUEST, request=number)]
 
 
+def cards_of(tx: Transaction, number: int) -> list[Message]:
+    return [it for it in of_request(tx, number) if it.kind == "card"]
+
+
 def change(tx: Transaction, message: Message, **values: Any) -> None:
     tx.write(_CHANGE, {"this": message.key, **values})
     for name, value in values.items():
@@ -89,8 +93,7 @@ def pending_shown_in(tx: Transaction, platform: str, chat: str, agent: str | Non
 
 def shown_only_in_part(tx: Transaction, request: int, platform: str, chat: str) -> bool:
     """Whether every card of the request in this chat has come without the file that holds its call."""
-    here = "card", platform, chat
-    cards = [it for it in of_request(tx, request) if (it.kind, it.platform, it.chat) == here]
+    cards = [it for it in cards_of(tx, request) if (it.platform, it.chat) == (platform, chat)]
     whole = (it for it in cards if it.sent_at and it.uploaded != NO_FILE)
     return any(it.uploaded == NO_FILE for it in cards) and not any(whole)
 

@@ -1,6 +1,7 @@
 """Who may decide a request, by the config as it is now."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from bot.app import App
@@ -122,7 +123,4 @@ def agents_of(app: App, person: str) -> list[str]:
 def _everyone(config: Config, agent: Agent) -> Sequence[str]:
     flows = [flow for flow in config.flows.values() if flow.agents is None or agent.name in flow.agents]
     lists = [step.approvers for step in agent.all_steps] + [rule.approvers for rule in agent.rules]
-    return [
-        *agent.approvers,
-        *(name for names in lists + [flow.approvers for flow in flows] for name in names),
-    ]
+    return [*agent.approvers, *chain(*lists, *(flow.approvers for flow in flows))]

@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 
 from bot.access.actors import Actor
 from bot.access.permissions import sees_all
-from bot.access.roles import can_manage_agent
-from bot.access.routing import route_of
+from bot.access.roles import can_manage_agent, overseen_agents
+from bot.access.routing import channels_in, route_of
 from bot.access.visibility import can_see
 from bot.app import App
 from bot.config.model import Channel, Flow, Rule
@@ -16,15 +16,14 @@ from storage.reports import summaries
 
 
 def agents_for(app: App, channel: Channel) -> list[str]:
-    """Those that list the channel. A person's own digest-only channel that none lists gets that person's."""
+    """The agents that list the channel. If none does and it is someone's private digest, all of theirs."""
     config = app.config
     names = {name for name, it in config.channels.items() if place_of(it) == place_of(channel)}
     listing = [name for name, agent in config.agents.items() if names.intersection(agent.channels)]
     person = config.person_with(channel.platform, channel.chat)
     if listing or channel.cards or person is None:
         return listing
-    everything = sees_all(config, person.name)
-    return [name for name in config.agents if everything or can_manage_agent(app, name, person.name)]
+    return overseen_agents(app, person.name)
 
 
 def place_of(channel: Channel) -> str:
@@ -58,7 +57,7 @@ class ChatReaders(Readers):
     def __init__(self, app: App, agents: Collection[str], platform: str, chat: str) -> None:
         super().__init__(app, agents)
         self._chat = platform, chat
-        here = [it for it in app.config.channels.values() if (it.platform, it.chat) == self._chat]
+        here = channels_in(app.config, platform, chat)
         self._channels = {it.name for it in here}
         self._cardless = {it.name for it in here if not it.cards}
         person = app.config.person_with(platform, chat)

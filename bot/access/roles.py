@@ -2,7 +2,7 @@
 
 from bot.access import actors
 from bot.access.actors import Actor, NotAllowed
-from bot.access.permissions import can_decide, sees_all
+from bot.access.permissions import can_decide, is_own_approver, sees_all
 from bot.app import App
 from bot.config.model import Config
 from bot.i18n import N_
@@ -17,10 +17,9 @@ def is_admin(config: Config, person: str) -> bool:
 
 def can_manage_agent(app: App, agent: str, person: str) -> bool:
     """An agent's own approvers may pause it, set its modes and revoke its grants. So may an admin."""
-    config = app.config
-    if agent not in config.agents:
-        return False
-    return is_admin(config, person) or app.membership.includes(config, config.agents[agent].approvers, person)
+    return is_own_approver(app, agent, person) or (
+        agent in app.config.agents and is_admin(app.config, person)
+    )
 
 
 def require_manager(tx: Transaction, app: App, actor: Actor, agent: str) -> None:

@@ -1,18 +1,18 @@
 """Which channels an agent's requests go to."""
 
-from bot.config.model import Agent, Config, Flow, Rule, Step
+from bot.config.model import Agent, Channel, Config, Flow, Rule, Step
 from storage.models import Request
+
+
+def channels_in(config: Config, platform: str, chat: str) -> list[Channel]:
+    """Several channels may name one chat, or topics of it."""
+    return [it for it in config.channels.values() if (it.platform, it.chat) == (platform, chat)]
 
 
 def routes(config: Config, agent: Agent) -> set[str]:
     """Every channel that one of an agent's requests may go to."""
-    routers: list[Agent | Rule | Step | Flow] = [
-        agent,
-        *agent.rules,
-        *agent.all_steps,
-        *config.flows.values(),
-    ]
-    return {name for router in routers for name in router.channels or ()}
+    routers: list[Rule | Step | Flow] = [*agent.rules, *agent.all_steps, *config.flows.values()]
+    return {*agent.channels, *(name for router in routers for name in router.channels or ())}
 
 
 def route_of(config: Config, request: Request) -> tuple[str, ...]:

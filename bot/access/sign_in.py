@@ -1,6 +1,5 @@
 """One-time links to the browser inbox, and the sessions that they are spent on."""
 
-import hashlib
 from typing import NamedTuple
 
 from bot.access import tokens
@@ -42,7 +41,7 @@ class _Press(NamedTuple):
 
 async def start_session(app: App, link_token: str, browser: Browser) -> str:
     """Spends a link, and gives the session's token. It takes the place of the browser's earlier session."""
-    retry = kv.Value(f"sign-in:{_hash(f'{link_token} {browser.attempt}')}", _Press)
+    retry = kv.Value(f"sign-in:{tokens.hash_of(f'{link_token} {browser.attempt}')}", _Press)
 
     def unit(tx: Transaction) -> str:
         # A second press makes a browser drop the answer to the first, and with it that session's cookie.
@@ -60,7 +59,7 @@ async def start_session(app: App, link_token: str, browser: Browser) -> str:
         text = tokens.issue(tx, "session", spent.subject, spent.subject, lasts=SESSION_TTL)
         if session := tokens.find(tx, text):
             if browser.key:
-                _browser_of(session).put(tx, _hash(browser.key), until=session.expires_at)
+                _browser_of(session).put(tx, tokens.hash_of(browser.key), until=session.expires_at)
             if browser.attempt:
                 until = first_press.until if first_press else tx.now + RETRY_TIME
                 retry.put(tx, _Press(session.hash, until), until)
@@ -87,7 +86,7 @@ async def is_own_browser(app: App, session: Token, browser_key: str) -> bool:
     The key is in storage that only our own port can read, and without it a session can change nothing.
     """
     bound = await app.db.read_on_loop(_browser_of(session).get)
-    return bound is None or bound == _hash(browser_key)
+    return bound is None or bound == tokens.hash_of(browser_key)
 
 
 def _browser_of(session: Token) -> kv.Text:
@@ -96,7 +95,3 @@ def _browser_of(session: Token) -> kv.Text:
 
 def _no_link() -> ClientError:
     return ClientError("authentication", "invalid_token", "The link has been used.")
-
-
-def _hash(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()

@@ -32,13 +32,11 @@ def issue(
 ) -> str:
     text = PREFIXES[kind] + secrets.token_urlsafe(32)
     expires_at = tx.now + lasts if lasts else None
-    after = (
-        max(holders.left_at(tx, "agent", subject), holders.left_at(tx, "person", person))
-        if kind == "agent"
-        else 0
-    )
+    after = 0
+    if kind == "agent":  # it must not reach the requests of an earlier holder of either name
+        after = max(holders.left_at(tx, "agent", subject), holders.left_at(tx, "person", person))
     token = Token(
-        secrets.token_hex(6), _hash(text), kind, subject, person, instance, tx.now, expires_at, None, after
+        secrets.token_hex(6), hash_of(text), kind, subject, person, instance, tx.now, expires_at, None, after
     )
     tokens.add(tx, token)
     audit.record(tx, "token.issued", actor, token=token.id, type=kind, subject=subject, person=person)
@@ -54,12 +52,12 @@ def revoke(tx: Transaction, token: Token, actor: str) -> bool:
 
 
 def find(tx: Transaction, text: str) -> Token | None:
-    return tokens.with_hash(tx, _hash(text))
+    return tokens.with_hash(tx, hash_of(text))
 
 
 async def authenticate(app: App, text: str, *kinds: TokenKind) -> Token:
     """The live token of one of these kinds, for a person or agent that is still in the config."""
-    hash_ = _hash(text)
+    hash_ = hash_of(text)
     known = app.known_tokens  # a revocation during the look-up replaces this, and so forgets our answer
     token = known.get(hash_) or await app.db.read_on_loop(lambda tx: tokens.with_hash(tx, hash_))
     if token is None or token.revoked_at:
@@ -99,5 +97,5 @@ def _not_working() -> ClientError:
     return ClientError("authentication", "invalid_token", "The token is unknown, expired or revoked.")
 
 
-def _hash(text: str) -> str:
+def hash_of(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()

@@ -111,9 +111,9 @@ def _present(tx: Transaction, app: App) -> Iterator["Metric"]:
 
     yield _gauge("pending", "Requests that wait.", {(name,): n for name, n in found.pending.items()}, "agent")
     yield _gauge("paused", "1 while the agent is paused.", paused, "agent")
-    yield _gauge("outbox_depth", "Deliveries owed.", {(name,): it.depth for name, it in outboxes}, "outbox")
+    yield _gauge("outbox_depth", "Queued deliveries.", {(name,): it.depth for name, it in outboxes}, "outbox")
     failing = {(name,): it.failing for name, it in outboxes}
-    yield _gauge("outbox_failing", "Deliveries owed whose last attempt failed.", failing, "outbox")
+    yield _gauge("outbox_failing", "Queued deliveries whose last attempt failed.", failing, "outbox")
     yield _gauge("outbox_late_seconds", "How long the oldest delivery has been due.", late, "outbox")
     yield _gauge("bots", "Bots' connections, over all servers.", states, "platform", "state")
     yield _gauge("vault_locked", "1 while a server cannot open the vault.", {(): bool(found.vault_problem)})

@@ -40,8 +40,8 @@ class DeskAnswer(Struct, forbid_unknown_fields=True):
 async def create(http: web.Request) -> web.Response:
     """Submits a call. It may be decided at once."""
     app, token = await caller(http, "agent")
-    receipt = await intake.submit(app, token, await content(http), idempotency_key(http))
-    return _answer(app, receipt.request, receipt.text, 201 if receipt.new else 200)
+    submitted = await intake.submit(app, token, await content(http), idempotency_key(http))
+    return _answer(app, submitted.request, submitted.text, 201 if submitted.new else 200)
 
 
 @routes.get("/v1/requests/{id}")

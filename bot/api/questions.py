@@ -59,8 +59,8 @@ async def create(http: web.Request) -> web.Response:
     """Asks a person a question."""
     app, token = await caller(http, "agent")
     given = await body(http, QuestionInput, MAX_BYTES)
-    receipt = await intake.submit(app, token, _as_submission(given), idempotency_key(http), QUESTION)
-    return _answer(receipt.request, receipt.text, 201 if receipt.new else 200)
+    submitted = await intake.submit(app, token, _as_submission(given), idempotency_key(http), QUESTION)
+    return _answer(submitted.request, submitted.text, 201 if submitted.new else 200)
 
 
 @routes.get("/v1/questions/{id}")

@@ -1,1 +1,1 @@
-"""Looking back: exports, revisions of the config, retention and suggested rules."""
+"""Looking back: exports, receipts, retention, and masking what is already stored."""

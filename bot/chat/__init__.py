@@ -1,1 +1,1 @@
-"""What people read and say: cards, commands, the digest. No platform is named here."""
+"""What people do in a chat: taps, replies and commands. Also the digest. No platform is named here."""

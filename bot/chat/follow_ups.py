@@ -63,15 +63,10 @@ def _title(request: Request) -> Line:
 def _post_outcome(tx: Transaction, card: Message, request: Request) -> None:
     """Once in a chat, however many copies of the card it has, and once more if the call then fails."""
     news = {"status": request.status, "failed": request.outcome == "failed"}
-    here = card.platform, card.chat, card.topic
+    same = "outcome", card.platform, card.chat, card.topic, news
     for it in messages.of_request(tx, request.number):
         on_its_way = it.message_id is not None or it.due_at is not None
-        if (
-            it.kind == "outcome"
-            and (it.platform, it.chat, it.topic) == here
-            and it.data == news
-            and on_its_way
-        ):
+        if on_its_way and (it.kind, it.platform, it.chat, it.topic, it.data) == same:
             return
     to = outbox.Address(card.platform, card.scope, card.chat, card.topic)
     outbox.post(tx, to, "outcome", Priority(card.priority), request, **news)

@@ -3,6 +3,7 @@
 import logging
 from dataclasses import replace
 
+from bot.access.routing import channels_in
 from bot.chat.bot import Bot
 from bot.config.model import Channel, Config
 from storage import kv, messages
@@ -14,7 +15,7 @@ log = logging.getLogger(__name__)
 def record(tx: Transaction, bot: Bot, chat: str, to: str) -> None:
     app, platform = bot.app, bot.platform
     messages.move_chat(tx, messages.ChatQueue(platform.name, bot.scopes, chat), to)
-    if any((it.platform, it.chat) == (platform.name, chat) for it in app.config.channels.values()):
+    if channels_in(app.config, platform.name, chat):
         log.warning("The %s chat %s has become %s. Change it in the config.", platform.title, chat, to)
         kv.Text(_key(platform.name, chat)).put(tx, to)
         app.config = applied(tx, app.config)

@@ -1,4 +1,4 @@
-"""A task for each place that something is owed to, so that one slow place never holds up another."""
+"""A task for each place that has something queued, so that one slow place never holds up another."""
 
 import asyncio
 import logging

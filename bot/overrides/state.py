@@ -80,7 +80,7 @@ def is_paused_since_approval(tx: Transaction, request: Request) -> bool:
 
 
 def _denied_before(tx: Transaction, request: Request, digests: Sequence[str]) -> str | None:
-    """The denial's note. It was written for whoever asked then, so anyone else gets an empty one."""
+    """The denial's note. Only whoever asked then may read it, so for anyone else it is empty."""
     denial = agent_state.denial(tx, request, digests)
     if denial is None:
         return None

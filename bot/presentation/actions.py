@@ -10,6 +10,7 @@ from bot.overrides.offers import OfferId, offers_of
 from bot.presentation import questions
 from bot.presentation.language import Gettext
 from bot.presentation.offers import label_of
+from bot.presentation.post import READABLE_LABEL, in_rows
 from bot.presentation.text import choice_label, duration, quoted, visible
 from bot.requests import undo
 from bot.requests.kinds import QUESTION, kind_of
@@ -18,7 +19,6 @@ from storage.engine.transaction import Transaction
 from storage.models import Choice, Request
 
 MAX_LABEL_LENGTH = 60
-READABLE_LABEL = 24  # about what a phone shows of a button
 # The offers by their buttons' names, which cards that are already posted carry.
 OFFERS: dict[str, OfferId] = {
     "approve_all": "turn",
@@ -53,7 +53,7 @@ def actions(_: Gettext, app: App, request: Request) -> list[list[Action]]:
             for index, it in enumerate(terms.choices)
         ]
         declared += deny if all(it.approves for it in terms.choices) else deny[1:]
-        return [declared[start : start + 2] for start in range(0, len(declared), 2)]
+        return list(map(list, in_rows(declared, 2)))
 
     approve = _(kind_of(request).approve_label)
     if terms.grants_on_approve:

@@ -14,7 +14,7 @@ from bot.presentation.language import Gettext
 from bot.presentation.layout import start_of
 from bot.presentation.offers import offer_lines
 from bot.presentation.overrides import given_with
-from bot.presentation.post import Post, button
+from bot.presentation.post import READABLE_LABEL, Post, button
 from bot.presentation.status import MAX_MENTIONS, outcome, state_lines
 from bot.presentation.text import (
     badge,
@@ -44,7 +44,6 @@ MAX_CALL_LENGTH = 6000  # no platform shows more, so do not ask it
 MAX_PLACE_LENGTH = 150
 MAX_WRITTEN_LINES = 30
 MAX_ROWS = 5
-HALF_ROW = 24  # about what a phone shows of one of two buttons
 EXCERPT_LINES = 16
 SAID_ELSEWHERE = (
     "runs with elevated rights",
@@ -114,7 +113,7 @@ def _for_a_phone(rows: list[list[Action]]) -> list[list[Action]]:
     """A button shares its row's width, so a long label gets its own while there are rows to spare."""
     spread: list[list[Action]] = []
     for index, row in enumerate(rows):
-        is_cramped = len(row) == 2 and any(width_of(it.label) > HALF_ROW for it in row)
+        is_cramped = len(row) == 2 and any(width_of(it.label) > READABLE_LABEL for it in row)
         has_room = len(spread) + len(rows) - index < MAX_ROWS
         spread += [[it] for it in row] if is_cramped and has_room else [row]
     return spread

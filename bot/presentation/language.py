@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bot.access.routing import channels_in
 from bot.config.model import Config
 
 if TYPE_CHECKING:
@@ -80,6 +81,6 @@ def _catalogue(language: str) -> "POFile":
 
 def language_in(config: Config, platform: str, chat: str, topic: str | None) -> Gettext:
     """This topic's channel counts first, then the whole chat's, then one that names another language."""
-    here = [it for it in config.channels.values() if (it.platform, it.chat) == (platform, chat)]
+    here = channels_in(config, platform, chat)
     here.sort(key=lambda it: (it.topic != topic, it.topic is not None, it.language == config.language))
     return translator(here[0].language if here else config.language)

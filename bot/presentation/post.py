@@ -1,9 +1,15 @@
 """What the functions that word a message give back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from adapters.content import Button, Card, File, Style
 from storage.models import Message
+
+T = TypeVar("T")
+
+READABLE_LABEL = 24  # about what a phone shows of one of two buttons in a row
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,3 +24,7 @@ class Post:
 def button(message: Message, action: str, label: str, style: Style = "plain") -> Button:
     """Its data names the stored message, which was committed before it was sent."""
     return Button(label, f"{message.key}:{action}", style)
+
+
+def in_rows(buttons: Sequence[T], width: int) -> list[tuple[T, ...]]:
+    return [tuple(buttons[start : start + width]) for start in range(0, len(buttons), width)]

@@ -7,12 +7,11 @@ from bot.config.model import Config
 from bot.presentation import markdown
 from bot.presentation.language import Gettext
 from bot.presentation.layout import question_blocks
+from bot.presentation.post import READABLE_LABEL, in_rows
 from bot.presentation.text import display_name, joined, quoted, visible
 from bot.requests.kinds.question import SEND, TOGGLE, answer_of, has_numbers, picks_of
 from bot.risk.model import Call
 from storage.models import Request
-
-READABLE_LABEL = 24  # about what a phone shows of a button
 
 
 def blocks(_: Gettext, request: Request, call: Call) -> list[Block]:
@@ -31,7 +30,7 @@ def blocks(_: Gettext, request: Request, call: Call) -> list[Block]:
     return found
 
 
-def buttons(_: Gettext, request: Request) -> list[list[tuple[str, str]]]:
+def buttons(_: Gettext, request: Request) -> list[tuple[tuple[str, str], ...]]:
     """Each one's action and label, in rows."""
     terms = request.terms
     picked = picks_of(request, request.votes[-1].person) if request.votes else []
@@ -44,11 +43,10 @@ def buttons(_: Gettext, request: Request) -> list[list[tuple[str, str]]]:
             options.append((option.id, label))
     is_long = any(len(label) > READABLE_LABEL for _action, label in options)
     width = 1 if is_long and len(options) <= 4 else 2 if len(options) <= 8 else 3
-    last = [(SEND, "📨 " + _("Send"))] * terms.multiple + [
-        ("reason", "💬 " + _("Type an answer"))
-    ] * terms.text
-    rows = [options[start : start + width] for start in range(0, len(options), width)]
-    return [*rows, [*last, ("deny", _("Skip"))]]
+    last = [(SEND, "📨 " + _("Send"))] if terms.multiple else []
+    if terms.text:
+        last.append(("reason", "💬 " + _("Type an answer")))
+    return [*in_rows(options, width), (*last, ("deny", _("Skip")))]
 
 
 def picks_so_far(config: Config, request: Request) -> Iterator[Line]:

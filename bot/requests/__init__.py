@@ -1,1 +1,1 @@
-"""The lifecycle of a request: submit, vote, expire, consume. Also grants, limits and tokens."""
+"""The lifecycle of a request: submit, vote, expire, consume."""

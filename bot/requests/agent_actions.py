@@ -1,7 +1,5 @@
 """What an agent does with its own request: cancel it, consume its approval, report how the call went."""
 
-import hashlib
-
 from bot.access import tokens
 from bot.access.visibility import is_from_agent_of, owns
 from bot.app import App
@@ -43,7 +41,7 @@ def cancel(
 
 
 def consume(tx: Transaction, app: App, request: Request, key: str | None) -> Request:
-    key = key and hashlib.sha256(key.encode()).hexdigest()  # it is the agent's text, and might be a secret
+    key = key and tokens.hash_of(key)  # it is the agent's text, and might be a secret
     if request.status != "approved":
         raise ClientError("conflict", "not_approved", f"The request is {request.status}, not approved.")
     if request.consumed_at is not None:
@@ -84,7 +82,7 @@ def redacted_note(app: App, token: Token, text: str | None) -> str | None:
 
 
 def is_untold(request: Request) -> bool:
-    """Whether a person has answered on a card that does not yet say that the agent knows."""
+    """Whether a person has decided, and the card does not yet say that the agent was told."""
     return bool(request.decided_by and request.posted and request.told_at is None)
 
 

@@ -45,13 +45,13 @@ def record(tx: Transaction, app: App, request: Request, answer: Answer) -> Reque
         cancel_if_pending(tx, app, request, "agent")
     elif request.status == "pending":
         cancel_if_pending(tx, app, request, "desk", f"{answer.capitalize()} at the terminal.")
-    elif request.cause != "desk" and request.consumed_at is None and not _is_late_answer_known(tx, request):
+    elif request.cause != "desk" and request.consumed_at is None and not _has_recorded_answer(tx, request):
         # The terminal was first by a moment, so the call did not go as the request says.
         audit.record(tx, "request.answered_at_desk", request.agent, request.number, answer=answer)
     return request
 
 
-def _is_late_answer_known(tx: Transaction, request: Request) -> bool:
+def _has_recorded_answer(tx: Transaction, request: Request) -> bool:
     return any(event.kind == "request.answered_at_desk" for event in audit.of_request(tx, request.number))
 
 

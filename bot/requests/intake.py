@@ -29,7 +29,7 @@ from storage.models import Request, Terms, Token
 MAX_WAITING = 2000  # of one agent; twice as many in all
 
 
-class Receipt(NamedTuple):
+class Submitted(NamedTuple):
     request: Request
     text: str  # the submission, to be echoed
     new: bool
@@ -37,7 +37,7 @@ class Receipt(NamedTuple):
 
 async def submit(
     app: App, token: Token, content: bytes, key: str | None, kind: Approval | None = None
-) -> Receipt:
+) -> Submitted:
     if app.submitting[token.subject] >= MAX_WAITING or app.submitting.total() >= 2 * MAX_WAITING:
         raise Unavailable("The server has more requests than it can store. Try again in a moment.")
     draft = await app.large_calls.judge(
@@ -59,7 +59,7 @@ async def submit(
         app.submitting[request.agent] -= 1
 
 
-def _admit(tx: Transaction, app: App, token: Token, draft: Draft) -> Receipt:
+def _admit(tx: Transaction, app: App, token: Token, draft: Draft) -> Submitted:
     tokens.check(tx, app, token)
     if replayed := _replay(tx, app, token, draft):
         return replayed
@@ -69,7 +69,7 @@ def _admit(tx: Transaction, app: App, token: Token, draft: Draft) -> Receipt:
     found = state.read(tx, app, agent, request, draft.evaluation.approvers, digests=draft.digests)
     verdict = decide(draft.evaluation, agent, found)
     if verdict.action == "ask" and (first := one_card.already_asked(tx, app, token, draft)):
-        return Receipt(first, original_text(tx, app, first), new=False)
+        return Submitted(first, original_text(tx, app, first), new=False)
     if verdict.action == "ask" and (earlier := one_card.hand_on(tx, app, draft)):
         verdict = Verdict("allow", "same_call", f"A person has just approved this call as #{earlier.number}.")
     asks = verdict.action == "ask"
@@ -99,7 +99,7 @@ def _admit(tx: Transaction, app: App, token: Token, draft: Draft) -> Receipt:
     request = store(tx, app, draft, verdict, terms, agent.name)
     if draft.replay_key:
         kv.Number(draft.replay_key).put(tx, request.number, until=request.deadline_at + 7 * DAY)
-    return Receipt(request, draft.redacted.original, new=True)
+    return Submitted(request, draft.redacted.original, new=True)
 
 
 def _within_budget(tx: Transaction, draft: Draft) -> Draft:
@@ -143,7 +143,7 @@ def store(tx: Transaction, app: App, draft: Draft, verdict: Verdict, terms: Term
     return request
 
 
-def _replay(tx: Transaction, app: App, token: Token, draft: Draft) -> Receipt | None:
+def _replay(tx: Transaction, app: App, token: Token, draft: Draft) -> Submitted | None:
     """The first answer, if this token's holder has used the Idempotency-Key before."""
     first = kv.Number(draft.replay_key).get(tx) if draft.replay_key else None
     request = requests.get(tx, first) if first else None
@@ -156,7 +156,7 @@ def _replay(tx: Transaction, app: App, token: Token, draft: Draft) -> Receipt | 
     if not same or request.kind != draft.request.kind:
         message = "This Idempotency-Key was used with another body."
         raise ClientError("conflict", "idempotency_conflict", message)
-    return Receipt(request, text, new=False)
+    return Submitted(request, text, new=False)
 
 
 def _superseded(tx: Transaction, token: Token, draft: Draft) -> Request | None:

@@ -1,10 +1,10 @@
-"""Asks once for a call that passes two gates: two copies of the hook, or a hook and then the MCP proxy."""
+"""Asks once for a call that is submitted twice: by two copies of the hook, or by a hook and the MCP proxy."""
 
-import hashlib
 import hmac
 
 from bot import exact_json
 from bot.access.permissions import can_approve
+from bot.access.tokens import hash_of
 from bot.access.visibility import owns
 from bot.app import App
 from bot.requests import recheck
@@ -42,7 +42,7 @@ def hand_on(tx: Transaction, app: App, draft: Draft) -> Request | None:
     """
     earlier_id, _, key = (draft.context.approved_as or "").partition(":")
     earlier = requests.get(tx, earlier_id) if key else None
-    if earlier is None or not hmac.compare_digest(earlier.consume_key or "", _hash(key)):
+    if earlier is None or not hmac.compare_digest(earlier.consume_key or "", hash_of(key)):
         return None
     request = draft.request
     is_live = tx.now < (earlier.consumed_at or 0) + HAND_ON_TIME and not earlier.outcome
@@ -77,8 +77,4 @@ def _key(draft: Draft) -> str | None:
     if not context.call_id:
         return None
     parts = [request.agent, request.instance, request.requester, request.session, request.terms.digest]
-    return "call:" + _hash(exact_json.encode([*parts, context.call_id, context.prompt]).decode())[:32]
-
-
-def _hash(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
+    return "call:" + hash_of(exact_json.encode([*parts, context.call_id, context.prompt]).decode())[:32]

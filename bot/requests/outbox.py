@@ -60,15 +60,21 @@ def post_cards(tx: Transaction, app: App, request: Request, channels: Iterable[s
         post_to_deputies(tx, app, request)
 
 
+def post_missing_cards(tx: Transaction, app: App, request: Request, channels: Iterable[str]) -> list[str]:
+    """Posts to those of the channels that have no card yet, and names them."""
+    has_card = {it.channel for it in messages.cards_of(tx, request.number)}
+    missing = [it for it in channels if it not in has_card]
+    post_cards(tx, app, request, missing)
+    return missing
+
+
 def post_to_deputies(tx: Transaction, app: App, request: Request) -> None:
     """In private, since the request's chats may be the absent person's own. Approvers have it already."""
     people = app.config.people
     away = [people[it] for it in absences.read(tx) if it in people and can_use_say(app, request, it)]
     deputies = [it for person in away for it in person.deputies if not can_use_say(app, request, it)]
     for deputy in dict.fromkeys(deputies):
-        chats = {
-            (it.platform, it.chat) for it in messages.of_request(tx, request.number) if it.kind == "card"
-        }
+        chats = {(it.platform, it.chat) for it in messages.cards_of(tx, request.number)}
         accounts = people[deputy].accounts.items()
         usable = [it for it in accounts if app.vault.get(PLATFORMS[it[0]].identity.name, request.agent)]
         if usable and chats and chats.isdisjoint(accounts):  # a request for the inbox alone stays there

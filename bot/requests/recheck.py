@@ -23,7 +23,7 @@ from bot.requests.resolve import cancel_if_pending, expire_if_late, resolve
 from bot.requests.submission import call_of
 from bot.requests.timers import next_time
 from bot.risk.model import Reason, Risk
-from storage import audit, messages, requests
+from storage import audit, requests
 from storage.engine.transaction import Transaction
 from storage.maintenance.verify_requests import REJUDGED
 from storage.models import Request
@@ -107,8 +107,7 @@ def apply(tx: Transaction, app: App, request: Request, evaluation: Evaluation | 
         outbox.refresh_cards(tx, request)
         tx.signal("request", request.id)
     if new.approvers != old.approvers:
-        has_card = {message.channel for message in messages.of_request(tx, request.number)}
-        outbox.post_cards(tx, app, request, [it for it in new.channels if it not in has_card])
+        outbox.post_missing_cards(tx, app, request, new.channels)
 
 
 def _record_changes(tx: Transaction, app: App, request: Request, evaluation: Evaluation) -> None:

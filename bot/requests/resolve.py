@@ -86,7 +86,7 @@ def cancel_if_pending(
 
 
 def _why_unanswered(tx: Transaction, app: App, request: Request) -> str:
-    cards = [message for message in messages.of_request(tx, request.number) if message.kind == "card"]
+    cards = messages.cards_of(tx, request.number)
     if not cards or any(card.sent_at for card in cards):
         return "Nobody answered in time."
     causes = dict.fromkeys(

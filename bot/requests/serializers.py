@@ -138,8 +138,7 @@ def overview(app: App, request: Request) -> Overview:
 def details(tx: Transaction, app: App, request: Request) -> Details:
     delivery = []
     if request.asked:
-        cards = [it for it in messages.of_request(tx, request.number) if it.kind == "card"]
-        delivery += [_card_delivery(app, card) for card in cards]
+        delivery += [_card_delivery(app, card) for card in messages.cards_of(tx, request.number)]
         delivery += [_webhook_delivery(it) for it in webhooks.of_request(tx, request.number)]
     return Details(**asdict(overview(app, request)), delivery=delivery)
 

@@ -43,8 +43,7 @@ def _release_cards(tx: Transaction, app: App, agent: Agent, request: Request) ->
     """The terminal has had its head start."""
     requests.change(tx, request, terms=replace(request.terms, desk=0))
     requests.change(tx, request, next_at=next_time(agent, request))
-    has_card = {it.channel for it in messages.of_request(tx, request.number) if it.kind == "card"}
-    outbox.post_cards(tx, app, request, [it for it in request.terms.channels if it not in has_card])
+    outbox.post_missing_cards(tx, app, request, request.terms.channels)
 
 
 def _step(tx: Transaction, app: App, request: Request) -> None:
@@ -61,9 +60,7 @@ def _step(tx: Transaction, app: App, request: Request) -> None:
     request.stepped_at = tx.now
     requests.change(tx, request, stepped_at=tx.now, next_at=next_time(agent, request))
 
-    cards = {card.channel: card for card in messages.of_request(tx, request.number) if card.kind == "card"}
-    added = [name for step in steps for name in step.channels if name not in cards]
-    outbox.post_cards(tx, app, request, added)
+    added = outbox.post_missing_cards(tx, app, request, [name for step in steps for name in step.channels])
     for step in steps:
         audit.record(
             tx, "request.escalated", SERVER, request.number, channels=step.channels, approvers=step.approvers
@@ -72,9 +69,9 @@ def _step(tx: Transaction, app: App, request: Request) -> None:
         audit.record(tx, "request.reminded", SERVER, request.number)
     # A step that brings the card to no new chat would go unnoticed without a reminder.
     if reminds or (steps and not added):
-        for name, card in cards.items():
-            if name and card.sent_at and name in routes(app.config, agent):
-                to = outbox.address_of(app.config.channels[name], agent.name)
-                outbox.post(tx, to, "reminder", Priority.CARD, request)
+        shown_in = {card.channel for card in messages.cards_of(tx, request.number) if card.sent_at}
+        for name in sorted(routes(app.config, agent) & shown_in):
+            to = outbox.address_of(app.config.channels[name], agent.name)
+            outbox.post(tx, to, "reminder", Priority.CARD, request)
     if steps:
         tx.signal("request", request.id)

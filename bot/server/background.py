@@ -34,8 +34,8 @@ class BackgroundWork:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(app.db.signals.follow(["vault"], self._load_vault))
                 tasks.create_task(app.db.signals.follow(["away"], self._load_absences))
-                for seconds, chore in (
-                    (POLL_INTERVAL, self._glance),
+                for seconds, job in (
+                    (POLL_INTERVAL, self._poll_database),
                     (POLL_INTERVAL, self._config_file.check),
                     (POLL_INTERVAL, self.report),
                     (POLL_INTERVAL, ClockSteps(app).check),
@@ -46,9 +46,9 @@ class BackgroundWork:
                     (indexing.INTERVAL, indexing.Indexer(app).catch_up),
                     (1, lambda: masking_again.catch_up(app)),
                     (10, lambda: retention.sweep(app)),
-                    (30, self._look_again),
+                    (30, self._reload_all),
                 ):
-                    tasks.create_task(_every(seconds, chore))
+                    tasks.create_task(_every(seconds, job))
 
     async def report(self) -> None:
         """Tells `status` how this server is, when that changes and as a heartbeat."""
@@ -58,7 +58,8 @@ class BackgroundWork:
             await app.db.write(lambda tx: heartbeats.report(tx, app.db.id, health, app.vault.public_key))
             self._reported = app.clock.now(), health
 
-    async def _glance(self) -> None:
+    async def _poll_database(self) -> None:
+        """Notices what other processes have written, and fires the timers that are due."""
         app, db = self._app, self._app.db
         changes, timer = await db.read_on_loop(lambda tx: (db.outside_changes(tx), requests.next_timer(tx)))
         if changes != self._outside_changes:
@@ -90,8 +91,8 @@ class BackgroundWork:
         if self._app.vault.problem:
             self._app.db.signals.publish(Signal("vault"))
 
-    async def _look_again(self) -> None:
-        """A commit whose answer was lost tells this server nothing. Loading the vault wakes all delivery."""
+    async def _reload_all(self) -> None:
+        """A commit whose reply was lost sent no signal. Reloading the vault also wakes every sender."""
         for topic in ("tokens", "vault", "away"):
             self._app.db.signals.publish(Signal(topic))
 
@@ -99,10 +100,10 @@ class BackgroundWork:
         await self._app.membership.refresh(self._app.config, self._app.config.groups, older_than=60)
 
 
-async def _every(seconds: float, chore: Callable[[], Awaitable[None]]) -> NoReturn:
+async def _every(seconds: float, job: Callable[[], Awaitable[None]]) -> NoReturn:
     while True:
         try:
-            await chore()
+            await job()
         except Exception as error:
             log.error("%s", error, exc_info=not isinstance(error, Unavailable))
             await asyncio.sleep(1)

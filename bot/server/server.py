@@ -1,4 +1,4 @@
-"""The one process: HTTP, the chats, webhooks and the chores that time brings."""
+"""The one process: HTTP, the chats, webhooks and background work."""
 
 import asyncio
 import logging
@@ -43,6 +43,8 @@ from storage.maintenance import retention
 
 log = logging.getLogger(__name__)
 
+API = (protocol, requests, questions, notifications, flows, lookups, instances, probes, metrics, openapi)
+
 
 class CannotServe(Exception):
     pass
@@ -61,7 +63,7 @@ class Server:
         """Serves for as long as the block lasts. If a part fails, so does the block."""
         app, db = self.app, self.app.db
         async with AsyncExitStack() as stack:
-            stack.enter_context(self._alone())
+            stack.enter_context(self._holding_lock())
             db.serving = True
             if db.is_sqlite and app.config.history:
                 await self._make_shrinkable()
@@ -79,31 +81,20 @@ class Server:
             await runner.setup()
             stack.push_async_callback(self._leave)
             tasks = await stack.enter_async_context(asyncio.TaskGroup())
-            chores = BackgroundWork(app, self._config_file, self._health)
-            parts = [self._connections.run, WebhookSender(app).run, chores.run]
+            background = BackgroundWork(app, self._config_file, self._health)
+            parts = [self._connections.run, WebhookSender(app).run, background.run]
             for run in [*parts, self._replica.run] if self._replica else parts:
                 stack.callback(tasks.create_task(run()).cancel)
             stack.push_async_callback(self._stop_listening, runner)
             stack.callback((await self._listen(runner)).close)
-            await chores.report()
+            await background.report()
             yield
 
     def _app(self) -> web.Application:
         http = web.Application(middlewares=[limit_callers, answer_errors])
         http[APP] = self.app
         http[BYTES_IN_FLIGHT], http[STRANGERS] = http_limits.BytesInFlight(), http_limits.Strangers()
-        for module in (
-            protocol,
-            requests,
-            questions,
-            notifications,
-            flows,
-            lookups,
-            instances,
-            probes,
-            metrics,
-            openapi,
-        ):
+        for module in API:
             http.add_routes(module.routes)
         inbox.install(http, self.app)
         return http
@@ -155,14 +146,14 @@ class Server:
             await self.app.db.write(lambda tx: heartbeats.leave(tx, self.app.db.id))
 
     @contextmanager
-    def _alone(self) -> Iterator[None]:
+    def _holding_lock(self) -> Iterator[None]:
         db = self.app.db
         if not db.is_sqlite:
             yield
             return
         try:
-            patience = 15 if db.write_now(temporary_server.dismiss) else 1
-            lock = server_lock.lock(db).acquire(timeout=patience)
+            timeout = 15 if db.write_now(temporary_server.dismiss) else 1
+            lock = server_lock.lock(db).acquire(timeout=timeout)
         except filelock.Timeout:
             raise CannotServe(
                 f"Another nodgate server is already running on {self.app.settings.home}. "

@@ -9,7 +9,8 @@ from adapters.events import ChatKind, Place, Sender
 from bot.access import visibility
 from bot.access.actors import Actor, NotAllowed
 from bot.access.permissions import agents_of, can_decide, sees_all
-from bot.access.roles import can_manage_agent
+from bot.access.roles import can_manage_agent, overseen_agents
+from bot.access.routing import channels_in
 from bot.app import App
 from bot.chat.bot import Bot
 from bot.presentation.language import Gettext, language_in
@@ -61,19 +62,14 @@ class Audience:
 
     @property
     def channels(self) -> list[str]:
-        here = self.to.platform, self.to.chat
-        return [it.name for it in self.app.config.channels.values() if (it.platform, it.chat) == here]
+        return [it.name for it in channels_in(self.app.config, self.to.platform, self.to.chat)]
 
     @property
     def agents(self) -> list[str]:
         """Those whose state may be shown here."""
-        config, channels = self.app.config, set(self.channels)
-        return [
-            name
-            for name, agent in config.agents.items()
-            if (sees_all(config, self.person) or self.manages(name))
-            and (self.private or channels.intersection(agent.channels))
-        ]
+        agents, here = self.app.config.agents, set(self.channels)
+        theirs = overseen_agents(self.app, self.person)
+        return [name for name in theirs if self.private or here.intersection(agents[name].channels)]
 
     def manages(self, agent: str) -> bool:
         return can_manage_agent(self.app, agent, self.person)
@@ -97,14 +93,11 @@ class Audience:
 
     def cards(self, tx: Transaction, request: Request) -> list[Message]:
         """Its cards for this chat, whether or not they have arrived."""
-        here = "card", self.to.platform, self.to.chat
-        found = messages.of_request(tx, request.number)
-        return [
-            it for it in found if (it.kind, it.platform, it.chat) == here and self._can_see_bot_of(it.scope)
-        ]
+        here, found = (self.to.platform, self.to.chat), messages.cards_of(tx, request.number)
+        return [it for it in found if (it.platform, it.chat) == here and self._can_see_bot_of(it.scope)]
 
     def _can_see_bot_of(self, scope: str) -> bool:
-        """A person has one private chat with each bot. A slash command that they share does not say which."""
+        """Each bot has its own private chat with a person, unless one slash command serves them all."""
         platform, vault = PLATFORMS[self.to.platform], self.app.vault
         token = platform.identity.name
         apart = self.private and not platform.capabilities.shared_commands

@@ -16,14 +16,6 @@ from storage.engine.transaction import Transaction
 from storage.models import Request
 
 
-def approve(tx: Transaction, audience: Audience, words: str) -> str | None:
-    return _decide(tx, audience, "approve", words)
-
-
-def deny(tx: Transaction, audience: Audience, words: str) -> str | None:
-    return _decide(tx, audience, "deny", words)
-
-
 def bare_answer(tx: Transaction, audience: Audience, choice: str) -> str | None:
     """A yes or no that replies to nothing. It may be meant for a card that has ended, so it only offers."""
     return None if _offer_the_only_one(tx, audience, choice) else how_to_decide(audience)
@@ -46,7 +38,7 @@ def _offer_the_only_one(tx: Transaction, audience: Audience, choice: str) -> boo
     return offered
 
 
-def _decide(tx: Transaction, audience: Audience, choice: str, words: str) -> str | None:
+def command(tx: Transaction, audience: Audience, words: str, *, choice: str) -> str | None:
     _ = audience.language
     if not words:
         if not _offer_the_only_one(tx, audience, choice):

@@ -1,6 +1,7 @@
 """Takes a command, or a tap on a command's answer, to the code for it. Strangers stop here."""
 
 from collections.abc import Callable
+from functools import partial
 
 from adapters.content import Card
 from adapters.events import IncomingMessage, Place, Sender, Tap, Toast
@@ -55,14 +56,14 @@ def _digest(tx: Transaction, audience: Audience, words: str) -> str | None:
 
 
 COMMANDS: dict[str, Command] = {
-    "approve": deciding.approve,
-    "deny": deciding.deny,
+    "approve": partial(deciding.command, choice="approve"),
+    "deny": partial(deciding.command, choice="deny"),
     "list": _showing("list"),
     "history": _showing("history"),
     "grants": _showing("grants"),
     "mode": modes.command,
-    "pause": pausing.pause,
-    "resume": pausing.resume,
+    "pause": partial(pausing.command, verb="pause"),
+    "resume": partial(pausing.command, verb="resume"),
     "away": away.away,
     "back": away.back,
     "digest": _digest,

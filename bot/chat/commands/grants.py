@@ -7,12 +7,12 @@ from adapters.events import Toast
 from bot.access.readers import ChatReaders
 from bot.app import App
 from bot.chat.commands.audience import Audience
-from bot.chat.commands.pagination import excerpt, fitted, in_rows, titled
+from bot.chat.commands.pagination import excerpt, fitted, titled
 from bot.chat.commands.parser import number_in
 from bot.overrides.changes import revoke
 from bot.presentation.language import Gettext
 from bot.presentation.overrides import describe, given_by
-from bot.presentation.post import Post, button
+from bot.presentation.post import Post, button, in_rows
 from storage import messages, overrides
 from storage.engine.transaction import Transaction
 from storage.models import Message, Override, Priority

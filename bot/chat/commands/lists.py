@@ -8,11 +8,11 @@ from bot.access.visibility import can_see
 from bot.app import App
 from bot.chat import digest
 from bot.chat.commands.audience import Audience
-from bot.chat.commands.pagination import excerpt, fitted, in_rows, titled
+from bot.chat.commands.pagination import excerpt, fitted, titled
 from bot.chat.commands.parser import number_in
 from bot.presentation.cards import expiry, heading
 from bot.presentation.language import Gettext
-from bot.presentation.post import Post
+from bot.presentation.post import Post, in_rows
 from bot.presentation.status import execution_status, outcome
 from bot.presentation.text import call_in_brief, duration
 from bot.presentation.toasts import stale

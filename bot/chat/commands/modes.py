@@ -9,12 +9,12 @@ from bot.access.roles import require_manager
 from bot.app import App
 from bot.chat.commands.audience import Audience
 from bot.chat.commands.lists import summary_line
-from bot.chat.commands.pagination import excerpt, fitted, in_rows, titled
+from bot.chat.commands.pagination import excerpt, fitted, titled
 from bot.chat.commands.parser import length_of, number_in, typed
 from bot.config.model import DAY
 from bot.overrides import changes, conversations
 from bot.presentation.language import Gettext
-from bot.presentation.post import Post, button
+from bot.presentation.post import Post, button, in_rows
 from bot.presentation.text import display_name, duration, quoted, separated, work_of
 from bot.presentation.toasts import stale
 from storage import messages, requests

@@ -7,8 +7,6 @@ from adapters import PLATFORMS
 from adapters.content import Block, Button, Card, Quoted, Words, line
 from bot.presentation.text import quoted
 
-Rows = tuple[tuple[Button, ...], ...]
-
 
 def fitted(platform: str, most: int, card_with: Callable[[int], Card]) -> Card:
     """The card with as many entries as fit."""
@@ -23,9 +21,5 @@ def excerpt(platform: str, text: str, longest: int = 80) -> Quoted:
     return span if exact else Quoted(re.sub(r"[^\w ./:…-]", "�", span.text))
 
 
-def titled(title: str, blocks: Sequence[Block] = (), buttons: Rows = ()) -> Card:
+def titled(title: str, blocks: Sequence[Block] = (), buttons: Sequence[tuple[Button, ...]] = ()) -> Card:
     return Card(title, (line(Words(title, "bold")), *blocks), tuple(filter(None, buttons)))
-
-
-def in_rows(buttons: Sequence[Button], width: int) -> Rows:
-    return tuple(tuple(buttons[start : start + width]) for start in range(0, len(buttons), width))

@@ -4,11 +4,11 @@ from adapters.content import Words, line
 from adapters.events import Toast
 from bot.app import App
 from bot.chat.commands.audience import Audience
-from bot.chat.commands.pagination import in_rows, titled
+from bot.chat.commands.pagination import titled
 from bot.chat.commands.parser import number_in, typed
 from bot.overrides import changes
 from bot.presentation.language import Gettext
-from bot.presentation.post import Post, button
+from bot.presentation.post import Post, button, in_rows
 from bot.presentation.text import display_name
 from bot.presentation.toasts import stale
 from storage import messages
@@ -17,14 +17,6 @@ from storage.models import Message, Priority
 from storage.overrides import pause_of
 
 MAX_OFFERED = 15
-
-
-def pause(tx: Transaction, audience: Audience, words: str) -> str | None:
-    return _command(tx, audience, "pause", words)
-
-
-def resume(tx: Transaction, audience: Audience, words: str) -> str | None:
-    return _command(tx, audience, "resume", words)
 
 
 def compose(tx: Transaction, app: App, message: Message, _: Gettext) -> Post:
@@ -51,7 +43,7 @@ def tapped(tx: Transaction, audience: Audience, message: Message, action: str) -
     return Toast(done[:200])
 
 
-def _command(tx: Transaction, audience: Audience, verb: str, words: str) -> str | None:
+def command(tx: Transaction, audience: Audience, words: str, *, verb: str) -> str | None:
     _ = audience.language
     if agent := audience.agent_named(words):
         return _apply(tx, audience, verb, agent)

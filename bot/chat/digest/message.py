@@ -1,4 +1,4 @@
-"""A digest in the outbox. Its period is fixed when it is owed, and it is worded when it is sent."""
+"""A digest in the outbox. Its period is fixed when it is queued, and it is worded when it is sent."""
 
 import math
 from collections.abc import Collection, Sequence
@@ -8,17 +8,18 @@ from functools import partial
 import msgspec
 
 from adapters import PLATFORMS
-from adapters.content import Card
+from adapters.content import Button, Card
 from bot.access.readers import ChatReaders, agents_for
+from bot.access.routing import channels_in
 from bot.app import App
-from bot.chat.commands.pagination import Rows, excerpt, in_rows
+from bot.chat.commands.pagination import excerpt
 from bot.chat.digest import chart
 from bot.chat.digest.facts import gather
 from bot.chat.digest.period import Period
 from bot.chat.digest.wording import Wording
 from bot.config.model import DAY, MINUTE, Channel, Config
 from bot.presentation.language import Gettext
-from bot.presentation.post import Post, button
+from bot.presentation.post import Post, button, in_rows
 from bot.requests import outbox
 from storage.engine.transaction import Transaction
 from storage.models import Message, Priority, Request
@@ -85,10 +86,8 @@ def _readers(app: App, message: Message) -> ChatReaders | None:
 
 
 def _zone(config: Config, message: Message) -> tzinfo:
-    here = (
-        it for it in config.channels.values() if (it.platform, it.chat) == (message.platform, message.chat)
-    )
-    channel = config.channels.get(message.channel or "") or next(here, None)
+    here = channels_in(config, message.platform, message.chat)
+    channel = config.channels.get(message.channel or "") or next(iter(here), None)
     return channel.timezone if channel else config.timezone
 
 
@@ -99,7 +98,7 @@ def _sender(tx: Transaction, app: App, channel: Channel) -> str:
     return next((scope for scope in (SHARED, *agents_for(app, channel)) if scope in held), SHARED)
 
 
-def _buttons(_: Gettext, message: Message, waiting: Sequence[Request]) -> Rows:
+def _buttons(_: Gettext, message: Message, waiting: Sequence[Request]) -> tuple[tuple[Button, ...], ...]:
     decide = [
         button(message, f"show:{it.number}", _("Decide #{number}").format(number=it.number)) for it in waiting
     ]

@@ -16,20 +16,20 @@ FIRST_UPDATE = 2
 MAX_UPDATE_INTERVAL = 60
 
 
-def exists(tx: Transaction, bot: Bot, lane: messages.ChatQueue) -> bool:
-    return bool(chat_state.backlog_line(tx, _name(bot, lane)) or messages.backlog(tx, lane).cards)
+def exists(tx: Transaction, bot: Bot, queue: messages.ChatQueue) -> bool:
+    return bool(chat_state.backlog_line(tx, _name(bot, queue)) or messages.backlog(tx, queue).cards)
 
 
-def update(tx: Transaction, bot: Bot, lane: messages.ChatQueue, next_send: NextSend) -> float | None:
+def update(tx: Transaction, bot: Bot, queue: messages.ChatQueue, next_send: NextSend) -> float | None:
     """Posts, corrects or closes the line. Says when to look again, if it is open."""
-    name, waiting = _name(bot, lane), messages.backlog(tx, lane)
+    name, waiting = _name(bot, queue), messages.backlog(tx, queue)
     state = chat_state.backlog_line(tx, name)
     line = messages.get(tx, state.key) if state else None
     if state is None or line is None:
-        return _open(tx, name, lane, waiting, next_send)
+        return _open(tx, name, queue, waiting, next_send)
     if waiting.cards and tx.now < state.update_at <= tx.now + MAX_UPDATE_INTERVAL:
         return state.update_at
-    expired = messages.count_expired_unseen(tx, lane, line.data.get("first", 0), line.created_at)
+    expired = messages.count_expired_unseen(tx, queue, line.data.get("first", 0), line.created_at)
     if (waiting.cards, expired) != (line.data["count"], line.data.get("expired", 0)):
         data = line.data | {"count": waiting.cards, "expired": expired}
         messages.refresh(tx, line, Priority.FEEDBACK, data=data)
@@ -40,7 +40,7 @@ def update(tx: Transaction, bot: Bot, lane: messages.ChatQueue, next_send: NextS
 
 
 def _open(
-    tx: Transaction, name: str, lane: messages.ChatQueue, waiting: messages.Backlog, next_send: NextSend
+    tx: Transaction, name: str, queue: messages.ChatQueue, waiting: messages.Backlog, next_send: NextSend
 ) -> float | None:
     if waiting.first_request is None or waiting.post_by is None:
         return None
@@ -48,7 +48,7 @@ def _open(
     if waiting.cards < WORTH_A_LINE and not (next_send.at_limit or too_late):
         return None
     cards = messages.of_request(tx, waiting.first_request)
-    first = next(it for it in cards if (it.platform, it.chat) == (lane.platform, lane.chat))
+    first = next(it for it in cards if (it.platform, it.chat) == (queue.platform, queue.chat))
     if first.error and waiting.cards < WORTH_A_LINE:
         return None  # what holds the card back would hold the line back too
     to = outbox.Address(first.platform, first.scope, first.chat, first.topic)
@@ -57,5 +57,5 @@ def _open(
     return tx.now + FIRST_UPDATE
 
 
-def _name(bot: Bot, lane: messages.ChatQueue) -> str:
-    return f"{bot.platform.name}:{bot.id}:{lane.chat}"
+def _name(bot: Bot, queue: messages.ChatQueue) -> str:
+    return f"{bot.platform.name}:{bot.id}:{queue.chat}"

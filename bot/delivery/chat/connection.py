@@ -19,7 +19,7 @@ from storage.engine.transaction import Signal
 
 log = logging.getLogger(__name__)
 
-STEADY = 20  # a connection that has lasted this long has recovered
+RECOVERY_TIME = 20  # a connection that has lasted this long has recovered
 
 
 class Connection:
@@ -89,12 +89,12 @@ class Connection:
                     adapter = adapter or platform.open(
                         self.secrets, self._app.settings.api_url(platform.name)
                     )
-                    await self._attend(adapter)
+                    await self._connect(adapter)
                     return await asyncio.Future()
                 except Exception as error:
                     if self._hung_up:  # an error on the way out has taken the cancellation's place
                         return None
-                    if self._app.clock.now() - started > STEADY:
+                    if self._app.clock.now() - started > RECOVERY_TIME:
                         failures = itertools.count(1)
                     await self._app.clock.wait(self._app.clock.now() + self._fail(error, next(failures)))
         finally:
@@ -105,7 +105,7 @@ class Connection:
             if adapter:
                 await adapter.close()
 
-    async def _attend(self, adapter: Adapter) -> None:
+    async def _connect(self, adapter: Adapter) -> None:
         if self.adapter is None:
             me = await adapter.identify()
             self.bot.id, self._name, self.adapter = me.id, me.name, adapter

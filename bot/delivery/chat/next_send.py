@@ -17,18 +17,20 @@ class NextSend(NamedTuple):
     at_limit: bool = False  # one of the chat's channels has used up its limit
 
 
-def look(tx: Transaction, lane: messages.ChatQueue, pace: RateLimiter, recent: Sequence[Message]) -> NextSend:
+def choose(
+    tx: Transaction, queue: messages.ChatQueue, pace: RateLimiter, recent: Sequence[Message]
+) -> NextSend:
     """`recent` has the cards that were last posted in this chat, oldest first."""
     edit, send, full = pace.wait(tx, "edit"), pace.wait(tx, "send"), pace.full_channels(tx)
     if not (edit and send):
-        message = messages.next_due(tx, lane, edits=not edit, posts=not send, full_channels=list(full))
+        message = messages.next_due(tx, queue, edits=not edit, posts=not send, full_channels=list(full))
         if message and message.kind == "card" and message.message_id is None:
-            message = _fairest(messages.next_cards(tx, lane, list(full)) or [message], recent)
+            message = _fairest(messages.next_cards(tx, queue, list(full)) or [message], recent)
         if message:
             return NextSend(message)
-    held_back = messages.next_due(tx, lane, edits=True, posts=True, full_channels=()) is not None
+    held_back = messages.next_due(tx, queue, edits=True, posts=True, full_channels=()) is not None
     times = [tx.now + wait for wait in (edit, send, *full.values()) if wait and held_back]
-    again_at = min(filter(None, [*times, messages.next_later(tx, lane)]), default=None)
+    again_at = min(filter(None, [*times, messages.next_later(tx, queue)]), default=None)
     return NextSend(None, again_at, any(wait > 10 for wait in full.values()))
 
 

@@ -98,14 +98,14 @@ class Connections:
                     wanted.setdefault(name, (platform.name, secrets, set()))[2].add(scope)
         return wanted
 
-    def _announced(self, lane: str) -> None:
-        if lane:
-            self._wake(*lane.split("\n", 2))
+    def _announced(self, queue: str) -> None:
+        if queue:
+            self._wake(*queue.split("\n", 2))
 
     async def _wake_all(self) -> None:
         if self._open:
-            for lane in await self._app.db.read(messages.queued_chats):
-                self._wake(*lane)
+            for queue in await self._app.db.read(messages.queued_chats):
+                self._wake(*queue)
 
     def _wake(self, platform: str, scope: str, chat: str) -> None:
         if connection := self._by_scope.get((platform, scope)):

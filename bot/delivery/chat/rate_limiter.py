@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from adapters.events import Place
 from adapters.interface import Action
+from bot.access.routing import channels_in
 from bot.chat.bot import Bot
 from storage import rate_limits
 from storage.engine.transaction import Transaction
@@ -23,12 +24,8 @@ class RateLimiter:
 
     def full_channels(self, tx: Transaction) -> dict[str, float]:
         """The channels in this chat that are at their limit, and how long each will be."""
-        here = self._bot.platform.name, self._chat
-        waits = {
-            name: rate_limits.wait(tx, f"sent:{name}", channel.limits.windows)
-            for name, channel in self._bot.app.config.channels.items()
-            if (channel.platform, channel.chat) == here
-        }
+        here = channels_in(self._bot.app.config, self._bot.platform.name, self._chat)
+        waits = {it.name: rate_limits.wait(tx, f"sent:{it.name}", it.limits.windows) for it in here}
         return {name: wait for name, wait in waits.items() if wait > 0}
 
     def take(self, tx: Transaction, action: Action, channel: str | None, parts: int) -> Hits:

@@ -15,7 +15,7 @@ from bot.chat.compose import compose
 from bot.config.model import DAY
 from bot.delivery import retries
 from bot.delivery.chat import backlog
-from bot.delivery.chat.next_send import look
+from bot.delivery.chat.next_send import choose
 from bot.delivery.chat.rate_limiter import Hits, RateLimiter
 from bot.presentation.post import Post
 from bot.requests import outbox
@@ -44,22 +44,20 @@ class ChatSender:
     async def step(self, chat: str) -> float | None:
         """Makes one call to the platform, if one can be made. Says when to come again."""
         db = self._app.db
-        lane, pace = (
-            messages.ChatQueue(self._bot.platform.name, self._bot.scopes, chat),
-            RateLimiter(self._bot, chat),
-        )
+        queue = messages.ChatQueue(self._bot.platform.name, self._bot.scopes, chat)
+        pace = RateLimiter(self._bot, chat)
         recent = list(self._recent_cards.get(chat, ()))
-        found = await db.read(lambda tx: look(tx, lane, pace, recent))
+        found = await db.read(lambda tx: choose(tx, queue, pace, recent))
         if found.message:
             with self._bot.posting(chat):
-                return await self._deliver(found.message, lane, pace)
+                return await self._deliver(found.message, queue, pace)
         line_at = None
-        if await db.read(lambda tx: backlog.exists(tx, self._bot, lane)):
-            line_at = await db.write(lambda tx: backlog.update(tx, self._bot, lane, found))
+        if await db.read(lambda tx: backlog.exists(tx, self._bot, queue)):
+            line_at = await db.write(lambda tx: backlog.update(tx, self._bot, queue, found))
             await asyncio.sleep(POLL_INTERVAL)
         return min(filter(None, [found.again_at, line_at]), default=None)
 
-    async def _deliver(self, message: Message, lane: messages.ChatQueue, pace: RateLimiter) -> float | None:
+    async def _deliver(self, message: Message, queue: messages.ChatQueue, pace: RateLimiter) -> float | None:
         app, now = self._app, self._app.clock.now()
         if message.message_id and not self._bot.platform.capabilities.edits:
             await app.db.write(lambda tx: follow_ups.instead_of_edit(tx, message.key))
@@ -95,15 +93,15 @@ class ChatSender:
         except Exception as cause:
             error = cause if isinstance(cause, DeliveryError) else _unexpected(cause)
             await app.db.write_retrying(
-                lambda tx: self._failed(tx, message, lane, pace, hits, error, uploads)
+                lambda tx: self._failed(tx, message, queue, pace, hits, error, uploads)
             )
-            self._failures[lane.chat] += not error.permanent and error.retry_after is None
+            self._failures[queue.chat] += not error.permanent and error.retry_after is None
             return now
         await app.db.write_retrying(lambda tx: self._arrived(tx, message, pace, hits, action, message_id))
         if message_id and message.kind == "card":
-            self._recent_cards[lane.chat].append(message)
-        if self._failures.pop(lane.chat, 0) > 1:  # an outage is over
-            await app.db.write(lambda tx: messages.retry_now(tx, lane))
+            self._recent_cards[queue.chat].append(message)
+        if self._failures.pop(queue.chat, 0) > 1:  # an outage is over
+            await app.db.write(lambda tx: messages.retry_now(tx, queue))
         return now
 
     async def _act(self, action: Action, message: Message, post: Post) -> str | None:
@@ -143,7 +141,7 @@ class ChatSender:
         self,
         tx: Transaction,
         message: Message,
-        lane: messages.ChatQueue,
+        queue: messages.ChatQueue,
         pace: RateLimiter,
         hits: Hits,
         error: DeliveryError,
@@ -175,7 +173,7 @@ class ChatSender:
         waits = message.kind == "card" and message.message_id is None
         hopeless = attempts > len(retries.CHAT_REFUSED) if error.permanent else attempts * 60 > DAY
         wait = retries.delay(retries.CHAT_REFUSED if error.permanent else retries.CHAT, attempts)
-        if self._failures[lane.chat] and not error.permanent and attempts <= retries.QUICK_TRIES:
+        if self._failures[queue.chat] and not error.permanent and attempts <= retries.QUICK_TRIES:
             # The platform is down. The chat waits instead of the message, so the most urgent one stays first.
             pace.hold(tx, retries.QUICK)
             if attempts % STEP_ASIDE_EVERY:

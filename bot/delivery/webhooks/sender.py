@@ -1,4 +1,4 @@
-"""Sends the webhooks that are owed, until each is taken."""
+"""Sends the queued webhooks, and tries again until each is accepted."""
 
 import asyncio
 import logging

@@ -20,7 +20,7 @@ class Plan(Approval):
         return True
 
     def effect(self, config: Config, request: Request) -> str | None:
-        # Mode `execute` rests on one person's word, which cannot stand in for a quorum.
+        # Mode `execute` is one person's grant, so it must not replace a quorum.
         if approvers_of(config, request).quorum != 1:
             return None
         if request.session:
