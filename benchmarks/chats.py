@@ -66,7 +66,7 @@ class TimedMatrix(MatrixChat):
 
     async def _poll(self, request, bot):
         answer = await super()._poll(request, bot)
-        if '"m.reaction"' in answer.text:
+        if '"m.reaction"' in answer.text and f'"sender":"{self.users[0]}"' in answer.text:
             self.tapped_at = time.perf_counter()
         return answer
 

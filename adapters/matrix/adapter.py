@@ -15,12 +15,13 @@ from adapters.interface import Adapter, DeliveryError
 from adapters.matrix import content
 from adapters.matrix.client import NO_TOKEN, Client, strange_answer
 from adapters.matrix.content import Json
-from adapters.matrix.events import message_id
+from adapters.matrix.events import Offer, message_id
 from adapters.matrix.rooms import Rooms
 from adapters.matrix.sync import Sync, parse
 
 OFFER = "org.nodgate.offer"
 MAX_OWN_REACTIONS = 13  # each counts against the homeserver's rate limit, as a card does
+MAX_REMEMBERED = 1000  # cards
 UPLOAD_TIMEOUT = 55
 
 
@@ -32,6 +33,7 @@ class MatrixAdapter(Adapter):
         self._client = client
         self._background = Handlers("Matrix")
         self._picks: dict[str, Tap] = {}  # kept here, so that they outlast a lost connection
+        self._sent: dict[str, Offer] = {}
 
     async def identify(self) -> Sender:
         match await self._client.call(*Api.whoami(NO_TOKEN)):
@@ -43,13 +45,18 @@ class MatrixAdapter(Adapter):
         return Sender(self._me, self._me)
 
     async def listen(self, listener: Listener) -> NoReturn:
-        await Sync(self._client, self._me, self._rooms, listener, self._invited, self._picks).run()
+        await Sync(
+            self._client, self._me, self._rooms, listener, self._invited, self._picks, self._sent
+        ).run()
 
     async def send(self, place: Place, card: Card) -> str:
         message = _message(place, card, {})
         room = await self._rooms.to_post_in(place.chat)
         event = await self._send(room, "m.room.message", message)
         self._background.start(self._react(room, event, message[OFFER]["reactions"]))
+        self._sent[message_id(room, event)] = Offer(**message[OFFER])
+        if len(self._sent) > MAX_REMEMBERED:
+            del self._sent[next(iter(self._sent))]
         return message_id(room, event)
 
     async def edit(self, place: Place, message_id: str, card: Card) -> None:

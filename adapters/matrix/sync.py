@@ -12,7 +12,7 @@ from nio import Api, MessageDirection
 from adapters.events import Listener, Tap
 from adapters.matrix.client import NO_TOKEN, TIMEOUT, Client, Refused
 from adapters.matrix.content import Json
-from adapters.matrix.events import Event
+from adapters.matrix.events import Event, Offer, message_id
 from adapters.matrix.rooms import Rooms
 
 POLL_SECONDS = 25
@@ -43,6 +43,7 @@ class Sync:
         listener: Listener,
         invited: Callable[[str, Json], None],
         picks: dict[str, Tap],
+        sent: dict[str, Offer],
     ) -> None:
         self._client = client
         self._me = me
@@ -50,6 +51,7 @@ class Sync:
         self._listener = listener
         self._invited = invited
         self._picks = picks  # the reactions that have ticked a checkbox, by id
+        self._sent = sent  # what the latest cards offered, by message id
 
     async def run(self) -> NoReturn:
         cursor = await self._listener.cursor()
@@ -87,6 +89,8 @@ class Sync:
         events = [event for raw in (*missed, *timeline.get("events", ())) if (event := parse(raw))]
         joined_at = max((n for n, event in enumerate(events) if event.is_join_of(self._me)), default=-1)
         for n, event in enumerate(events):
+            if event.type == "m.room.redaction":  # a card that has been removed decides nothing
+                self._sent.pop(message_id(room, event.redacts or event.content.redacts or ""), None)
             if event.sender == self._me:
                 continue
             age = event.unsigned.age
@@ -111,17 +115,23 @@ class Sync:
         relation = reaction.content.relation  # empty if the reaction has been withdrawn
         if relation.rel_type != "m.annotation" or not relation.event_id:
             return
-        try:
-            card = parse(await self._client.call(*Api.room_get_event(NO_TOKEN, room, relation.event_id)))
-        except Refused:
-            return
-        offer = card.offer_of(self._me) if card else None
+        # A reaction never changes its meaning, so only one that an edit may have added needs the homeserver.
+        offer = self._sent.get(message_id(room, relation.event_id))
+        if not (offer and reaction.as_tap(room, relation.event_id, offer)):
+            offer = await self._fetch_offer(room, relation.event_id)
         if offer and (tap := reaction.as_tap(room, relation.event_id, offer)):
             await self._listener.tapped(tap)
             if tap.data in offer.toggles:
                 self._picks[reaction.event_id] = tap
                 if len(self._picks) > MAX_PICKS:
                     del self._picks[next(iter(self._picks))]
+
+    async def _fetch_offer(self, room: str, event: str) -> Offer | None:
+        try:
+            card = parse(await self._client.call(*Api.room_get_event(NO_TOKEN, room, event)))
+        except Refused:
+            return None
+        return card.offer_of(self._me) if card else None
 
     async def _withdrawn(self, redaction: Event) -> None:
         """To take back a reaction clears its checkbox. It undoes nothing else."""

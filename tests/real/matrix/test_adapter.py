@@ -80,6 +80,14 @@ async def test_only_a_reaction_to_our_own_original_counts(synapse, fake, adapter
     assert [tap.data for tap in heard.taps] == ["d:1"]
 
 
+async def test_a_reaction_to_a_removed_card_counts_for_nothing(fake, adapter, heard, post, group, ana):
+    await adapter.send(group, offering(Button("Other", "o:1", "approve")))
+    fake.delete(post)
+    fake.react(ana, post, "✅")
+    await fake.tap(ana, fake.posts[-1], "Other")
+    assert [tap.data for tap in heard.taps] == ["o:1"]
+
+
 async def test_a_reaction_keeps_its_meaning_when_the_card_changes(fake, adapter, heard, group, ana):
     first = await adapter.send(group, offering(Button("Revoke 1", "r:1", "deny"), Button("More", "m:1")))
     await adapter.edit(group, first, offering(Button("Revoke 2", "r:2", "deny"), Button("More", "m:1")))
