@@ -40,23 +40,27 @@ async def submit(
 ) -> Submitted:
     if app.submitting[token.subject] >= MAX_WAITING or app.submitting.total() >= 2 * MAX_WAITING:
         raise Unavailable("The server has more requests than it can store. Try again in a moment.")
-    draft = await app.large_calls.judge(
-        token.subject, len(content), lambda: prepare(app, token, content, key, kind)
-    )
+    app.submitting[token.subject] += 1  # at once, since calls can also queue to be judged
+    try:
+        draft = await app.large_calls.judge(
+            token.subject, len(content), lambda: prepare(app, token, content, key, kind)
+        )
+        return await app.db.write(
+            lambda tx: _admit(tx, app, token, draft), marks=_keys_read(draft), bulk=True
+        )
+    finally:
+        app.submitting[token.subject] -= 1
+
+
+def _keys_read(draft: Draft) -> list[str]:
     request = draft.request
-    wanted = [
+    return [
         requests.NUMBER,
         audit.HEAD,
         limits.pending_key(request.agent),
         *agent_state.keys(request, draft.digests),
+        *([draft.replay_key] if draft.replay_key else []),
     ]
-    if draft.replay_key:
-        wanted.append(draft.replay_key)
-    app.submitting[request.agent] += 1
-    try:
-        return await app.db.write(lambda tx: _admit(tx, app, token, draft), marks=wanted, bulk=True)
-    finally:
-        app.submitting[request.agent] -= 1
 
 
 def _admit(tx: Transaction, app: App, token: Token, draft: Draft) -> Submitted:

@@ -1,8 +1,8 @@
 import asyncio
 import resource
-import sqlite3
+import threading
 from collections import Counter
-from contextlib import closing
+from contextlib import asynccontextmanager
 
 from bot.requests.intake import MAX_WAITING
 from tests.fakes.chat import eventually
@@ -10,15 +10,27 @@ from tests.fakes.chat import eventually
 TOO_MANY = 300
 
 
+@asynccontextmanager
+async def stalled_disk(db):
+    """Holds the writer in a commit. A lock held from outside would time out if the flood were slow."""
+    stalled, over = threading.Event(), threading.Event()
+    commit = asyncio.create_task(db.write(lambda tx: (stalled.set(), over.wait())))
+    try:
+        await eventually(stalled.is_set)
+        yield
+    finally:
+        over.set()
+        await commit
+
+
 async def test_more_than_can_be_stored_is_refused_at_once_and_the_rest_is_kept(nodgate):
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 65536), most_files))
-    await nodgate.spawn(agents={"other": {"approvers": ["ana"]}})
+    await nodgate.start(agents={"other": {"approvers": ["ana"]}})
     nodgate.token("other")
     waiting, _ = await nodgate.ask(), nodgate.token("ana")
 
-    with closing(sqlite3.connect(nodgate.home / "nodgate.db", isolation_level=None)) as stalled_disk:
-        stalled_disk.execute("BEGIN IMMEDIATE")
+    async with stalled_disk(nodgate.app.db):
         flood = [
             asyncio.create_task(nodgate.ask(tool="Read", arguments={"file_path": "notes.txt"}))
             for _ in range(MAX_WAITING + TOO_MANY)
