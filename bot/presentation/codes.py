@@ -2,6 +2,7 @@
 
 from bot.i18n import N_
 from bot.presentation.language import Gettext
+from storage.models import Request
 
 WORDS = {
     # Why a request was asked, or ended.
@@ -25,11 +26,18 @@ WORDS = {
     **dict.fromkeys(("asked", "choices"), N_("the agent's own request")),
     "prompt": N_("the runtime's own settings"),
     "budget": N_("a rule's budget"),
+    "ask_before": N_("the agent's settings"),
+    "same_call": N_("an approval of the same call"),
+    "desk": N_("an answer at the terminal"),
+    "gone": N_("the agent has gone"),
+    "restore": N_("a restored backup"),
     "turn_limit": N_("a limit"),
     **dict.fromkeys(("denied_before", "turn_ended"), N_("an earlier denial")),
     # Answers, where they were given, and why one was refused.
     "approve": N_("Approve"),
     "deny": N_("Deny"),
+    "text": N_("a typed answer"),
+    "picking": N_("nothing picked"),
     "inbox": N_("the inbox"),
     "home": N_("the terminal"),
     "not_an_approver": N_("not an approver"),
@@ -50,3 +58,10 @@ WORDS = {
 
 def in_words(_: Gettext, code: str) -> str:
     return _(WORDS[code]) if code in WORDS else code
+
+
+def choice_in_words(_: Gettext, request: Request, choice: str) -> str:
+    """The labels of the options that a vote names, if the request has its own."""
+    ids = choice.split(",") if request.terms.multiple else [choice]
+    labels = [it.label for it in request.terms.choices if it.id in ids]
+    return ", ".join(labels) or in_words(_, choice)

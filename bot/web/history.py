@@ -12,7 +12,7 @@ from bot.web.request_context import Visit
 from storage import listing, webhooks
 from storage.engine.transaction import Transaction
 from storage.listing import Trait
-from storage.models import Status
+from storage.models import AnyStatus
 
 ROWS = 50
 
@@ -26,7 +26,7 @@ async def history(visit: Visit) -> web.Response:
     everything = sees_all(app.config, visit.person)
     where: dict[str, Any] = {
         "agent": fields.get("agent"),  # it may since have left the config
-        "status": visit.choice("status", get_args(Status)),
+        "status": visit.choice("status", get_args(AnyStatus)),
         "named": " › ".join(it.strip() for it in fields.get("tool", "").split("›")) or None,
         "text": visit.search_text(),
         "approver": fields.get("approver"),

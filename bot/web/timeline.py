@@ -10,7 +10,7 @@ from bot.access import roles
 from bot.audit import receipts
 from bot.i18n import N_
 from bot.presentation import layout
-from bot.presentation.codes import in_words
+from bot.presentation.codes import choice_in_words, in_words
 from bot.presentation.language import retranslated
 from bot.presentation.text import display_name
 from bot.requests import outbox, serializers
@@ -20,7 +20,7 @@ from bot.web.layout import etag, page
 from bot.web.middleware import signed_in
 from bot.web.request_context import Visit
 from storage.engine.transaction import Transaction
-from storage.models import Event
+from storage.models import Event, Request
 from storage.reports import history
 
 MAX_EVENTS = 300
@@ -36,11 +36,12 @@ WORDING = {
     "request.comment": (N_("{who} commented"), ""),
     "request.approved": (N_("Approved"), "good"),
     "request.denied": (N_("Denied"), "bad"),
+    "request.answered": (N_("Answered"), "good"),
     "request.expired": (N_("Expired"), "bad"),
     "request.cancelled": (N_("Cancelled"), ""),
     "request.consumed": (N_("The agent spent the approval"), ""),
     "request.abandoned": (N_("The agent had gone, so nothing ran"), ""),
-    "request.handed_on": (N_("The approval was passed on to the next gate of the same call"), ""),
+    "request.handed_on": (N_("The approval was passed on to the MCP proxy for the same call"), ""),
     "request.answered_at_desk": (N_("The terminal had already answered"), "bad"),
     "request.succeeded": (N_("The call succeeded"), "good"),
     "request.failed": (N_("The call failed"), "bad"),
@@ -57,7 +58,7 @@ WORDING = {
 }
 REMARKS = ("text", "note", "error")
 SAID_BY_OTHERS = ("vote.cast", "request.comment", "request.succeeded", "request.failed")
-CODED = ("choice", "cause", "via")
+CODED = ("cause", "via")
 FACTS = {
     "choice": N_("choice"),
     "cause": N_("cause"),
@@ -91,7 +92,7 @@ async def timeline(visit: Visit) -> web.Response:
         return {
             "card": card_of(tx, visit, request, in_list=False),
             "claims": list(layout.fields(claims | (body.get("context") or {}))),
-            "steps": [_step(visit, event) for event in _without_retries(events)],
+            "steps": [_step(visit, request, event) for event in _without_retries(events)],
             "cut_short": len(events) == MAX_EVENTS,
             "delivery": serializers.details(tx, visit.app, request).delivery,
             "may_resend": roles.can_resend(visit.app, request, visit.person),
@@ -133,11 +134,13 @@ def _without_retries(events: list[Event]) -> list[Event]:
     return [list(run)[-1] for _, run in groupby(events, sameness)]
 
 
-def _step(visit: Visit, event: Event) -> Step:
+def _step(visit: Visit, request: Request, event: Event) -> Step:
     data = json.loads(event.data)
     words, tone = WORDING.get(event.kind, (event.kind, ""))
     _, facts = visit._, {name: data[name] for name in FACTS if data.get(name)}
     facts |= {name: in_words(_, facts[name]) for name in CODED if name in facts}
+    if "choice" in facts:
+        facts["choice"] = choice_in_words(_, request, data["choice"])
     # An ending repeats the note of the vote before it.
     remarks = [data[name] for name in REMARKS if data.get(name) and data.get("cause") != "person"]
     who = display_name(visit.app.config, event.actor)

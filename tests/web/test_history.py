@@ -192,3 +192,18 @@ async def test_the_timeline_folds_attempts_that_failed_in_the_same_way(nodgate, 
 
     page = await (await visitor()).read(f"/requests/{asked.number}")
     assert page.count("The webhook failed") == 1 and f"{receiver.url[7:]} answered 503." in page
+
+
+async def test_an_answered_question_can_be_found_and_its_timeline_is_in_words(nodgate, visitor):
+    await nodgate.start()
+    await nodgate.ask("ls")
+    body = {"question": "Where?", "choices": ["Europe", "America", "Asia"], "multiple": True}
+    asked = await nodgate.call("POST", "/v1/questions", body)
+    await nodgate.call("POST", f"/v1/requests/{asked['id']}/decision", {"answer": "1, 3"}, who="ana")
+    ana = await visitor("ana")
+
+    timeline = await ana.read("/requests/2")
+
+    assert await ana.listed("/history?status=answered") == [2]
+    assert timeline.count("Europe, Asia") >= 2
+    assert not re.search(r"request\.answered|option-\d", timeline)
