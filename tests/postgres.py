@@ -35,7 +35,8 @@ class Postgres:
         shutil.rmtree(self.folder)
 
     def start(self):
-        options = f"-h 127.0.0.1 -p {self.port} -k {self.folder}"
+        # Without fsync it still survives its own crash, and recovers without syncing every test's database.
+        options = f"-h 127.0.0.1 -p {self.port} -k {self.folder} -c fsync=off"
         self._run("pg_ctl", "start", "--wait", "--log", f"{self.folder}/log", "-o", options)
 
     def stop(self):

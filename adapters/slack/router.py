@@ -102,7 +102,10 @@ class Router:
 
     async def _command(self, body: Json, context: AsyncBoltContext) -> None:
         await self._look_up_author(body)
-        answer = await self._listener.heard(payloads.read_command(body, self._ours))
+        message = payloads.read_command(body, self._ours)
+        if message.text.startswith("/start "):  # pairing waits for the config, and Slack for only 3 s
+            await context["envelope"].acknowledge()
+        answer = await self._listener.heard(message)
         # A command may come from a chat that the bot is not in, so it cannot simply post there.
         reply = _note(answer) | {"response_type": "ephemeral"} if answer and answer.text else None
         if not await context["envelope"].acknowledge(reply) and reply:

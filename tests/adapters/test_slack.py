@@ -271,6 +271,15 @@ async def test_an_event_that_was_not_stored_is_not_acknowledged(fake, bot, heard
     assert bot.sockets.unacknowledged == 1
 
 
+async def test_pairing_is_acknowledged_at_once_and_answered_when_it_is_done(fake, bot, heard):
+    heard.answer = lambda message: Toast("Paired")
+    heard.open.clear()
+    await fake.say(ANA, ANA, "/start ngc_0")
+    assert (bot.sockets.unacknowledged, fake.whispers) == (0, [])
+    heard.open.set()
+    await eventually(lambda: fake.whispers == [(ANA, "Paired")])
+
+
 async def test_the_home_page_is_published_again_after_a_tap(fake, heard):
     home = await fake.open_home(ANA)
     assert home.text == "Home"
