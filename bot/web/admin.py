@@ -91,7 +91,6 @@ async def set_secret(visit: Visit) -> web.Response:
     except ClientError as error:
         if error.code not in FIELDS:
             raise
-        visit.fields = {}  # the page's links repeat them
         response = await _page(visit, Rejected(name, scope, {FIELDS[error.code]: str(error)}))
         response.set_status(400)
         return response

@@ -31,7 +31,8 @@ class Visit:
         self.http = http
         self.app = app = http.app[APP]
         self.person = ""
-        self.fields: Mapping[str, str] = filled(http.query)  # a POST's are its form's
+        self.query = filled(http.query)
+        self.fields: Mapping[str, str] = self.query  # a POST's are its form's
         site = urlsplit(app.settings.url)
         self.root = site.path  # behind a proxy, the inbox may live under a path
         self.secure = site.scheme == "https"
@@ -71,7 +72,7 @@ class Visit:
 
     def here(self, /, **changes: object) -> str:
         """This page, with other parameters."""
-        return self.url(self.http.path, **{**filled(self.http.query), "lang": None, **changes})
+        return self.url(self.http.path, **{**self.query, "lang": None, **changes})
 
     def choice(self, name: str, among: Collection[T]) -> T | None:
         chosen = next((it for it in among if it == self.fields.get(name)), None)

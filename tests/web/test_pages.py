@@ -295,3 +295,16 @@ async def test_any_vault_name_is_set_and_removed_and_a_bad_entry_is_shown_by_its
             r'name="(\w+)"[^>]*aria-invalid[^>]*>\s*<span class="field-problem"', wrong.text
         ) == [field]
         assert wrong.status == 400 and f'value="{name}"' in wrong.text and "hunter2" not in wrong.text
+
+
+async def test_an_error_page_repeats_nothing_of_the_form_that_failed(nodgate, visitor):
+    await nodgate.start()
+    ana = await visitor()
+    await nodgate.cli("vault", "passphrase", input="correct horse\n")
+    await nodgate.cli("vault", "lock")
+    failed = [
+        await ana.post("/admin/vault/set", name="DESK_TOKEN", value="hunter2"),
+        await ana.post("/admin/vault/unlock", passphrase="hunter2"),
+    ]
+    assert [it.status for it in failed] == [409, 409]
+    assert [it for page in failed for it in ("hunter2", "csrf=", "browser=") if it in page.text] == []
