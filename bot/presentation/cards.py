@@ -61,6 +61,8 @@ def card(tx: Transaction, app: App, message: Message, _: Gettext) -> Post | None
     request = requests.get(tx, message.request or 0)
     if request is None or (request.status != "pending" and message.message_id is None):
         return None
+    if message.message_id is None and _is_for_a_leaver(app, message):
+        return None
     body = masked_body(tx, request)
     call = call_of(body)
     head = heading(_, request, "bold")
@@ -107,6 +109,11 @@ def card(tx: Transaction, app: App, message: Message, _: Gettext) -> Post | None
         brief = line(Words(outcome(_, app, request), "bold"))
         whole_card = Card(summary, (head, *shown, *notes, *footer, brief), buttons)
     return Post(whole_card, files, request.deadline_at if request.unattended else 0)
+
+
+def _is_for_a_leaver(app: App, message: Message) -> bool:
+    """A deputy may be taken out of the config while their card is queued."""
+    return "deputy" in message.data and app.config.person_with(message.platform, message.chat) is None
 
 
 def _for_a_phone(rows: list[list[Action]]) -> list[list[Action]]:

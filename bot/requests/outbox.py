@@ -2,7 +2,7 @@
 
 import secrets
 import uuid
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -62,10 +62,17 @@ def post_cards(tx: Transaction, app: App, request: Request, channels: Iterable[s
 
 def post_missing_cards(tx: Transaction, app: App, request: Request, channels: Iterable[str]) -> list[str]:
     """Posts to those of the channels that have no card yet, and names them."""
-    has_card = {it.channel for it in messages.cards_of(tx, request.number)}
+    has_card = {it.channel for it in messages.cards_of(tx, request.number) if it.sent_at or it.due_at}
     missing = [it for it in channels if it not in has_card]
     post_cards(tx, app, request, missing)
     return missing
+
+
+def withdraw_cards(tx: Transaction, request: Request, channels: Collection[str]) -> None:
+    """Those that are still queued for these channels are never sent."""
+    for card in messages.cards_of(tx, request.number):
+        if card.channel in channels and card.message_id is None:
+            messages.change(tx, card, due_at=None)
 
 
 def post_to_deputies(tx: Transaction, app: App, request: Request) -> None:

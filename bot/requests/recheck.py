@@ -107,6 +107,7 @@ def apply(tx: Transaction, app: App, request: Request, evaluation: Evaluation | 
         outbox.refresh_cards(tx, request)
         tx.signal("request", request.id)
     if new.approvers != old.approvers:
+        outbox.withdraw_cards(tx, request, set(old.channels) - set(new.channels))
         outbox.post_missing_cards(tx, app, request, new.channels)
 
 

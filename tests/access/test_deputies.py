@@ -2,6 +2,7 @@
 
 import pytest
 
+from storage import messages
 from tests.chat.commands.conftest import talk  # noqa: F401
 from tests.fakes.chat import eventually
 from tests.harness import PEOPLE
@@ -162,3 +163,18 @@ async def test_a_rules_own_escalation_brings_its_people_in_and_the_agents_does_n
 
     await telegram.card(telegram.groups[0])
     assert [(await nodgate.decide(asked, who=who)).status for who in ("ben", "dee")] == [403, 200]
+
+
+async def test_a_queued_card_does_not_go_to_a_deputy_who_has_left(nodgate, telegram, start):
+    cy = telegram.users[2]
+    await start({}, ana=["cy"])
+    telegram.fail("500", times=10_000, chat=cy)
+    await nodgate.ask(**REFUND)
+    await telegram.card(telegram.users[0], "900")
+
+    await nodgate.reconfigure(people={"cy": {"telegram": telegram.users[4]}})
+    telegram.heal()
+
+    await nodgate.restart()
+    await eventually(lambda: not nodgate.app.db.read_now(messages.queued_chats))
+    assert not telegram.posts_in(cy, "900")

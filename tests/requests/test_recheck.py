@@ -152,3 +152,20 @@ async def test_a_call_whose_risk_a_rule_has_raised_since_shows_it_and_is_not_app
     await telegram.post(telegram.users[0], "HIGH")
     await nodgate.decide(asked)
     assert (await nodgate.cli("audit", "verify")).code == 0
+
+
+async def test_a_queued_card_does_not_go_to_a_chat_that_a_new_rule_routes_it_away_from(nodgate, telegram):
+    ana, group = telegram.users[0], telegram.groups[0]
+    await nodgate.start({"channels": ["telegram-group"]})
+    telegram.fail("500", times=10_000, chat=group)
+    await nodgate.ask(tool="set_salary", arguments={"amount": 90_000})
+    rule = {"tool": "set_salary", "approvers": ["ana"], "channels": ["telegram"]}
+
+    await nodgate.reconfigure({"channels": ["telegram-group"], "rules": [rule]})
+    await telegram.card(ana, "set_salary")
+    telegram.heal()
+
+    await nodgate.restart()
+    await nodgate.ask("make", timeout="1h")
+    await telegram.card(group, "make")
+    assert not telegram.posts_in(group, "set_salary")
