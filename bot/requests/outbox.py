@@ -72,7 +72,7 @@ def withdraw_cards(tx: Transaction, request: Request, channels: Collection[str])
     """Those that are still queued for these channels are never sent."""
     for card in messages.cards_of(tx, request.number):
         if card.channel in channels and card.message_id is None:
-            messages.change(tx, card, due_at=None)
+            messages.change(tx, card, due_at=None, leased=False)
 
 
 def post_to_deputies(tx: Transaction, app: App, request: Request) -> None:

@@ -1,9 +1,13 @@
+import asyncio
 import threading
 
 import pytest
 
 from adapters import PLATFORMS
+from adapters.interface import DeliveryError
 from bot.delivery.chat import sender
+from bot.delivery.chat.sender import ChatSender
+from storage import messages
 from tests.fakes.chat import eventually
 
 
@@ -216,3 +220,31 @@ async def test_a_vote_between_the_wording_of_a_card_and_its_sending_is_shown(nod
     voted.set()
 
     assert "Approved so far: Ana" in (await telegram.card(telegram.users[0])).text
+
+
+async def test_a_send_that_fails_after_its_chat_was_taken_out_is_not_tried_again(
+    nodgate, telegram, monkeypatch
+):
+    under_way, fail = asyncio.Event(), asyncio.Event()
+
+    async def hang(*_):
+        under_way.set()
+        await fail.wait()
+        raise DeliveryError("The platform did not answer.")
+
+    def card():
+        return nodgate.app.db.read_now(lambda tx: messages.cards_of(tx, 1))[0]
+
+    await nodgate.start({"channels": ["telegram-group"]})
+    with monkeypatch.context() as patch:
+        patch.setattr(ChatSender, "_act", hang)
+        await nodgate.ask()
+        await under_way.wait()
+    await nodgate.reconfigure({"channels": ["telegram"]})
+    await eventually(lambda: card().due_at is None)
+
+    fail.set()
+
+    await eventually(lambda: not card().leased)
+    assert card().due_at is None
+    assert not telegram.posts

@@ -133,7 +133,7 @@ class ChatSender:
             if sent.kind == "card":
                 audit.record(tx, "card.sent", SERVER, sent.request, channel=sent.channel, via=sent.platform)
         if message := messages.get(tx, sent.key):
-            more = action == "upload" or message.version != sent.version
+            more = message.due_at is not None if action == "upload" else message.version != sent.version
             done = {"leased": False, "attempts": 0, "error": None, "due_at": tx.now if more else None}
             messages.change(tx, message, uploaded=sent.uploaded + (action == "upload"), **done)
 
@@ -148,6 +148,8 @@ class ChatSender:
         uploading: bool,
     ) -> None:
         pace.done(tx, hits)
+        if (latest := messages.get(tx, message.key)) and latest.due_at is None:  # withdrawn meanwhile
+            return messages.change(tx, latest, leased=False)
         if error.moved_to:
             return moves.record(tx, self._bot, message.chat, error.moved_to)
         if error.gone and message.message_id:
