@@ -4,7 +4,12 @@ psql:
   also: pgcli
   takes_secrets: true
   otherwise: databases.Client
-  handler: {dialect: postgres, code: -c --command, files: -f --file}
+  handler:
+    dialect: postgres
+    code: -c --command
+    files: -f --file
+    variables: -v --set --variable
+    printed: -F -R -P --pset
   flags: >-
     -1aAbeEHlqtVwWxXz -cdfFhpPRUv= --command= --file= --dbname= --host= --port= --username= --set= --variable=
     --pset= --list --csv --no-align --tuples-only --expanded --quiet --no-psqlrc --no-password

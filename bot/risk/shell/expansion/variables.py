@@ -19,6 +19,7 @@ from bot.risk.shell.parsing.syntax import Composite, Parameter, Substitution, Un
 
 _BRACES = re.compile(r"(?<!\$)\{(?:([^{},]*+,[^{}]*+)|([A-Za-z])\.\.([A-Za-z]))\}")
 SETS_PATH = re.compile(r"\b(?:PATH|path)\s?[-+*]?=(?!=)")  # in arithmetic, where it is no plain assignment
+_NAME = re.compile(r"(?<![\w#])[A-Za-z_]\w*+")
 _SPACES = re.compile(r"[ \t\n]+")
 _MAX_VALUES = 24
 MAX_VARIABLES = 1000  # each subshell copies them
@@ -131,14 +132,22 @@ class Expander:
                 return (*operands, "")
             case "?":
                 return known or (inherited(piece.name),)
-            case "#" | "((":
+            case "#":
                 return (Unknown(piece.source),)
+            case "((":
+                return (Unknown(piece.source, self._arithmetic_taints(operands)),)
         if operands[0] in ("[@]", "[*]"):
             return values
         taints: Taints = CLEAN.union(*map(taints_of, (*values, *operands)))
         if piece.operator == "!" or any(type(value) is str and "*" not in value for value in values):
             taints |= {"crafted"}
         return (Unknown(piece.source, taints),)
+
+    def _arithmetic_taints(self, expressions: Sequence[str]) -> Taints:
+        """A bare name is a variable there, and its value shows in the result or in the error."""
+        names = {name for expression in expressions for name in _NAME.findall(expression)}
+        values = [value for name in names for value in self._variables.get(name) or (inherited(name),)]
+        return CLEAN.union(*map(taints_of, (*expressions, *values))) & {"secret"}
 
     def _output(self, piece: Substitution) -> Sequence[str]:
         output = self._run(piece)

@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass
 
-from bot.risk.budget import COMMAND, spend
+from bot.risk.budget import COMMAND, spend, spend_characters
 from bot.risk.model import Risk
 from bot.risk.shell import effects as does
 from bot.risk.shell.command import Command, quoted
-from bot.risk.shell.expansion.values import Stream, Unknown, part_of, taints_of
+from bot.risk.shell.expansion.values import Stream, Unknown, joined, part_of, taints_of
 from bot.risk.shell.options import flags
 from bot.risk.shell.rules import table
 from bot.risk.sql import assess_sql
@@ -18,6 +18,7 @@ _META_READS = re.compile(
     r"\\(?:d\w*|l|list|x|z|s[fv]|c|connect|conninfo|timing|pset|echo|q|t|a|encoding|\?|h)|\.(?:tables?"
     r"|schema|fullschema|indexes|indices|databases|headers?|mode|dump|dbinfo|show|width|help|quit|exit|timer)"
 )
+_VARIABLE = re.compile(r"(?<!:)(:\w++)")
 _MONGO_CALL = re.compile(r"(?<![\w$])([\w$]++)\s*+\(")
 _MONGO_READS = flags(
     """find findOne count countDocuments estimatedDocumentCount distinct aggregate stats getIndexes
@@ -46,14 +47,30 @@ def _unseen(command: Command, path: str, content: Stream | None) -> None:
     command.note(does.CHANGES_DATABASE if replaces or live else does.USES_DATABASE, path, grantable=False)
 
 
+def _filled_in(sql: str, assignments: list[str]) -> str:
+    """The SQL as psql sends it, with each `:name` replaced by its value."""
+    if not assignments:
+        return sql
+    values = {one.partition("=")[0]: part_of(one, one.partition("=")[2]) for one in assignments}
+    pieces = [part_of(sql, piece) for piece in _VARIABLE.split(sql)]
+    pieces[1::2] = [values.get(name[1:], name) for name in pieces[1::2]]
+    spend_characters(sum(map(len, pieces)))
+    return joined(pieces, "")
+
+
 @dataclass(frozen=True)
 class Client:
-    """`code` and `files` list the flags that give SQL. With `skip`, so do the operands after that many."""
+    """`code` and `files` list the flags that give SQL. With `skip`, so do the operands after that many.
+
+    `variables` lists the flags that set a `:name` in the SQL, and `printed` those whose value is output.
+    """
 
     dialect: str | None
     code: str = ""
     files: str = ""
     skip: int | None = None
+    variables: str = ""
+    printed: str = ""
 
     def __call__(self, command: Command) -> None:
         options = command.options()
@@ -72,8 +89,12 @@ class Client:
                 _unseen(command, path, content)
         if not statements or "-" in command.args or options.has("-cmd"):
             statements += _input(command)
+        assignments = options.values(*self.variables.split())
+        for value in (*assignments, *options.values(*self.printed.split())):
+            if "secret" in taints_of(value):
+                command.note(does.REVEALS, value)
         for sql in statements:
-            self._statement(command, sql)
+            self._statement(command, _filled_in(sql, assignments))
         lists = self.dialect == "postgres" and options.exactly("-l", "--list", "-V")
         if not (statements or files or command.stdin or lists or options.exactly("-version", "-V")):
             command.note(does.OPEN_SHELL, command.name)
