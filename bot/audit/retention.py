@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from bot.app import SERVER, App
 from bot.config.model import BUDGET_PERIODS, DAY, HOUR, MINUTE
+from bot.durations import for_protocol
 from storage import audit, budgets, call_text, kv, overrides, requests, search
 from storage.engine.transaction import Transaction
 from storage.maintenance import retention
@@ -81,6 +82,8 @@ def _erase_calls(tx: Transaction, stale: Stale, keys: Sequence[int]) -> None:
         terms = replace(
             request.terms, summary="", reasons=reasons, scopes=(), wide=None, place=None, task=None
         )
+        # The protocol's answer must have a `timeout`, and the one that the agent named is erased.
+        terms = replace(terms, timeout=for_protocol(round(request.deadline_at - request.created_at)))
         requests.change(tx, request, terms=terms)
         audit.record(tx, TEXT_ERASED, SERVER, request.number, shown=call_text.fingerprint(b"", terms))
     search.forget(tx, numbers)

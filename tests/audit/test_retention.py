@@ -153,7 +153,10 @@ async def test_an_idle_sweep_does_not_search_the_history(nodgate):
 @pytest.mark.on_both_databases
 async def test_with_history_set_old_calls_are_erased_and_the_log_says_so(nodgate, later, run, sql):
     await nodgate.start({"max_wait": "60d"}, history="20d")
-    old, waiting = await nodgate.ask(COMMAND + " customers"), await nodgate.ask("make slow", unattended=True)
+    old, waiting = (
+        await nodgate.ask(COMMAND + " customers", timeout="5m"),
+        await nodgate.ask("make slow", unattended=True),
+    )
     await nodgate.decide(old, note="Go ahead")
     await later(19 * DAY)
     recent = await nodgate.ask("ls recent")
@@ -163,6 +166,7 @@ async def test_with_history_set_old_calls_are_erased_and_the_log_says_so(nodgate
 
     got, details = await nodgate.get(old), await nodgate.details(old)
     assert (got["status"], got["tool"], got["arguments"]) == ("approved", "Bash", {})
+    assert got["timeout"] == "5m"
     assert (details["summary"], details["decided_by"], details["note"]) == ("", "ana", "Go ahead")
     assert (await nodgate.events(old))[-1] == "request.text_erased"
     assert (await nodgate.call("GET", "/v1/requests?q=customers"))["items"] == []
