@@ -69,6 +69,7 @@ OPERATIONS = {
     ),
     "GET /v1/questions/{id}": Operation("getQuestion", AGENT, QuestionState, query=_WAIT),
     "DELETE /v1/questions/{id}": Operation("cancelQuestion", AGENT, QuestionState),
+    "POST /v1/questions/{id}/desk": Operation("reportDeskReply", AGENT, QuestionState, protocol.DeskAnswer),
     "POST /v1/notifications": Operation(
         "notify", AGENT, NotificationState, NotificationInput, statuses=MAKES, keyed=True
     ),

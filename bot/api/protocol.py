@@ -101,6 +101,8 @@ async def _change(
 ) -> web.Response:
     def unit(tx: Transaction) -> tuple[Request, str]:
         request = agent_actions.own_request(tx, app, token, path_part(http, "id"))
+        if request.kind == QUESTION.name:
+            raise no_such_request()
         text = _echo(tx, http, app, request)  # first: nothing is spent if the answer cannot be given
         return change(tx, request), text
 

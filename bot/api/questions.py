@@ -8,15 +8,17 @@ from msgspec import Meta, Struct
 
 from bot import exact_json
 from bot.api.http import body, caller, idempotency_key, path_part, reply, wait_seconds
+from bot.api.protocol import DeskAnswer
 from bot.clock import timestamp
 from bot.errors import invalid, no_such_request
-from bot.requests import agent_actions, intake
+from bot.requests import agent_actions, desk, intake
 from bot.requests.kinds import QUESTION
 from bot.requests.kinds.question import answer_of
 from bot.requests.redaction import original_text
 from bot.requests.serializers import Id, Shape, Timestamp
 from bot.requests.submission import Duration
 from bot.requests.waiting import wait_for_end
+from storage.engine.transaction import Transaction
 from storage.models import AnyStatus, Request
 
 MAX_OPTIONS = 10
@@ -78,6 +80,21 @@ async def cancel(http: web.Request) -> web.Response:
         lambda tx: agent_actions.cancel(tx, app, token, path_part(http, "id"), is_question=True)
     )
     return _answer(request, await app.db.read_on_loop(lambda tx: original_text(tx, app, request)))
+
+
+@routes.post("/v1/questions/{id}/desk")
+async def answered_at_desk(http: web.Request) -> web.Response:
+    """Withdraws a question that was answered at the agent's terminal."""
+    app, token = await caller(http, "agent")
+    given = await body(http, DeskAnswer)
+
+    def unit(tx: Transaction) -> tuple[Request, str]:
+        request = agent_actions.own_request(tx, app, token, path_part(http, "id"))
+        if request.kind != QUESTION.name:
+            raise no_such_request()
+        return desk.record(tx, app, request, given.answer), original_text(tx, app, request)
+
+    return _answer(*await app.db.write(unit))
 
 
 def _as_submission(given: QuestionInput) -> bytes:

@@ -193,8 +193,11 @@ async def test_a_tap_gives_its_own_option_whatever_the_options_are_called(nodgat
     assert (await get(nodgate, asked))["answer"] == "option-0"
 
 
-async def test_the_route_that_cancels_calls_leaves_a_question_alone(nodgate):
+async def test_the_routes_that_withdraw_calls_leave_a_question_alone(nodgate):
     await nodgate.start()
     asked = await ask(nodgate, **REGIONS)
     assert (await nodgate.call("DELETE", f"/v1/requests/{asked['id']}")).status == 404
+    assert (
+        await nodgate.call("POST", f"/v1/requests/{asked['id']}/desk", {"answer": "answered"})
+    ).status == 404
     assert (await get(nodgate, asked, 0))["status"] == "pending"

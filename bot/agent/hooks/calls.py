@@ -189,9 +189,7 @@ def _wait_at_prompt(hook: Invocation, approval: ApprovalRequest, shows_prompt: b
 def answered_at_desk(hook: Invocation, approval: ApprovalRequest, answer: str) -> None:
     state.note_presence()
     try:
-        hook.client.send(
-            "POST", f"/v1/requests/{approval.id}/desk", {"answer": answer}, timeout=BRIEF_TIMEOUT
-        )
+        hook.client.send("POST", f"{approval.path}/desk", {"answer": answer}, timeout=BRIEF_TIMEOUT)
     except ServerError:
         return  # the card closes by itself once nobody polls for it
     approval.status = "cancelled"

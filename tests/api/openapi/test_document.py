@@ -76,6 +76,8 @@ async def test_a_real_answer_of_every_route_fits_its_schema(nodgate, telegram, r
     await call("POST", f"{one}/desk", (await nodgate.ask())["id"], {"answer": "refused"})
     await call("DELETE", one, (await nodgate.ask())["id"])
 
+    question = (await nodgate.call("POST", "/v1/questions", {"question": "Which?"}))["id"]
+    await call("POST", "/v1/questions/{id}/desk", question, {"answer": "answered"})
     for route, body in (("questions", {"question": "Which?"}), ("notifications", {"text": "Done"})):
         made = (await call("POST", f"/v1/{route}", body=body, status=201))["id"]
         await call("GET", f"/v1/{route}/{{id}}", made)
