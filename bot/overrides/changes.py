@@ -116,7 +116,7 @@ def _require_granter(tx: Transaction, app: App, actor: Actor, request: Request |
 def _remove(tx: Transaction, actor: Actor, override: Override) -> None:
     overrides.remove(tx, override)
     audit.record(tx, f"{override.kind}.revoked", actor.name, permit=override.id, agent=override.agent)
-    tx.signal("permits")
+    tx.signal("overrides")
 
 
 def _give(
@@ -143,4 +143,4 @@ def _give(
     in_the_event = ("id", "kind", "granted_by", "created_at", "request")
     facts = {name: fact for name, fact in asdict(override).items() if name not in in_the_event}
     audit.record(tx, f"{kind}.given", actor.name, permit=override.id, **facts)
-    tx.signal("permits")
+    tx.signal("overrides")

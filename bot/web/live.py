@@ -23,7 +23,7 @@ from storage.errors import Unavailable
 from storage.models import Request
 from storage.reports import history
 
-TOPICS = ("asked", "request", "permits", "webhooks", "secrets", "config", "tokens")
+TOPICS = ("asked", "request", "overrides", "webhooks", "secrets", "config", "tokens")
 PAUSE = 0.4  # between looks, however many signals come
 QUIET = 5  # a look is taken after this long anyway: a grant or a session lapses without a signal
 
