@@ -111,7 +111,7 @@ async def test_a_changed_token_reconnects_and_its_bot_reposts_what_is_pending(no
     for name, value in new.secrets.items():
         assert (await nodgate.cli("vault", "set", name, input=f"{value}\r\n")).code == 0
 
-    card = await eventually(lambda: next((post for post in chat.posts if post.bot is new), None))
+    card = await eventually(lambda: next((it for it in chat.posts if it.bot is new and it.buttons), None))
     await eventually(lambda: chat.listening(new) and not chat.listening(old.bot))
     await chat.tap(chat.users[0], card, "Approve")
     assert await nodgate.status(asked) == "approved"
