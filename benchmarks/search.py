@@ -14,7 +14,7 @@ from sqlalchemy import func, select
 
 from benchmarks.measure import ms, report, time_of
 from benchmarks.subjects import Ours, nodgate_home
-from storage import kv, requests
+from storage import call_text, kv, requests
 from storage import search as index
 from storage.tables import search_index
 from tests.postgres import Postgres
@@ -103,7 +103,7 @@ def store_calls(db, count):
     def store(tx):
         for n, tool, text in batch:
             copy = replace(allowed if n % 50 else asked, number=n, id=str(uuid.UUID(int=n)), tool=tool)
-            requests.add(tx, copy, text, None)
+            requests.add(tx, copy, call_text.pack(text), None)
         kv.put(tx, requests.NUMBER, batch[-1][0])
 
     for call in calls(count):
