@@ -1,5 +1,6 @@
 """`python -m benchmarks [NAME...]` runs the named measures, or all. Linux only: it reads /proc."""
 
+import compileall
 import os
 import platform
 import resource
@@ -9,7 +10,7 @@ import uvloop
 
 from benchmarks import agent_side, chats, features, history, hooks, overload, peers, risk, search, sessions
 from benchmarks.measure import report
-from benchmarks.subjects import SUBJECTS
+from benchmarks.subjects import ROOT, SUBJECTS
 
 MEASURES = {
     measure.__name__: measure
@@ -32,4 +33,6 @@ async def main(names):
 if unknown := set(sys.argv[1:]) - set(MEASURES):
     sys.exit(f"No measure is named {', '.join(unknown)}. They are: {', '.join(MEASURES)}.")
 resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+for package in ("bot", "adapters", "storage"):
+    compileall.compile_dir(ROOT / package, quiet=1)  # as pip does for any package that it installs
 uvloop.run(main(sys.argv[1:] or MEASURES))

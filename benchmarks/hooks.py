@@ -3,7 +3,6 @@
 Dippy is not on PyPI under its own name, so it is measured only if `dippy` is on the PATH.
 """
 
-import compileall
 import json
 import shutil
 import statistics
@@ -12,7 +11,7 @@ import sys
 import time
 
 from benchmarks.measure import ms, report
-from benchmarks.subjects import PEERS, ROOT, nodgate_home
+from benchmarks.subjects import PEERS, nodgate_home
 from tests.harness import NODGATE
 
 ROUNDS = 101
@@ -24,7 +23,6 @@ async def hooks():
     if not safety_net.exists():
         install = ["npm", "install", "--silent", "--ignore-scripts", "--prefix", PEERS / "cc-safety-net"]
         subprocess.run([*install, SAFETY_NET], check=True)
-    compileall.compile_dir(ROOT / "bot", quiet=1)  # as pip does for any package that it installs
     commands = {
         "nodgate": [NODGATE, "hook", "claude-code"],
         **({"Dippy": [dippy]} if (dippy := shutil.which("dippy")) else {}),
