@@ -19,7 +19,8 @@ async def gate_call(nodgate):
     clients = []
 
     def gate_call(command, **options):
-        clients.append(AsyncClient(nodgate.url, nodgate.token()))
+        # By default it gives up after 30 s, and on a busy machine a few restarts take longer.
+        clients.append(AsyncClient(nodgate.url, nodgate.token(), retry_budget=300))
         call = Call(key=f"call-{next(calls)}", tool="Bash", arguments={"command": command})
         return asyncio.create_task(AsyncGate(clients[-1], **{"timeout": "5m"} | options).check(call))
 
