@@ -67,6 +67,7 @@ class Button:
     label: str  # at most 75 characters
     data: str  # at most 64 ASCII characters; it comes back in the `Tap`
     style: Style = "plain"
+    is_checkbox: bool = False  # a second press takes the first back
 
 
 @dataclass(frozen=True, slots=True)

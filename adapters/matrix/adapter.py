@@ -125,5 +125,5 @@ def _message(place: Place, card: Card, used: Mapping[str, str]) -> Json:
     if not content.is_small(message):
         raise DeliveryError("The card is too big for one Matrix message.", permanent=True)
     offered = {**used, **{key: button.data for key, button in reactions.items()}}
-    toggles = [it.data for it in reactions.values() if it.label.startswith(content.CHECKBOXES)]
+    toggles = [it.data for it in reactions.values() if it.is_checkbox]
     return message | {OFFER: {"chat": place.chat, "reactions": offered, "toggles": toggles}}

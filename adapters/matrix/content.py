@@ -14,7 +14,6 @@ from adapters.inert import showable
 MAX_BYTES = 40_000  # an event holds 64 KB, and an edit adds to the card
 MARKS = {"approve": "✅", "deny": "❌"}
 ICONS = ("💬", "📨", "↩️")  # a label that starts with one of these lends it to its reaction
-CHECKBOXES = ("☐", "☑")
 EMOJI_STYLE = "\ufe0f"  # clients differ on whether a reaction has it
 TAGS = {"bold": "strong", "italic": "em"}
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from adapters.content import Button, Card, File, Style
+from bot.requests.kinds.question import TOGGLE
 from storage.models import Message
 
 T = TypeVar("T")
@@ -23,7 +24,7 @@ class Post:
 
 def button(message: Message, action: str, label: str, style: Style = "plain") -> Button:
     """Its data names the stored message, which was committed before it was sent."""
-    return Button(label, f"{message.key}:{action}", style)
+    return Button(label, f"{message.key}:{action}", style, is_checkbox=action.startswith(TOGGLE))
 
 
 def in_rows(buttons: Sequence[T], width: int) -> list[tuple[T, ...]]:
