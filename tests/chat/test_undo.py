@@ -34,6 +34,18 @@ async def test_undo_ends_the_grant_and_leaves_the_approval(nodgate, telegram, gr
     assert (await nodgate.ask("npm install", **WORK))["status"] == "pending"
 
 
+async def test_undo_ends_the_grant_though_a_later_card_gave_it_again(nodgate, telegram, granted):
+    await nodgate.ask("npm install && pip install rich", **WORK)
+    later = await telegram.card(telegram.groups[0], "pip install")
+    await telegram.tap(telegram.users[0], later, "Allow npm")
+    await eventually(lambda: "Also allowed" in later.text)
+
+    await telegram.tap(telegram.users[0], granted, "Undo")
+    await eventually(lambda: "Ana undid the grant" in granted.text)
+    assert (await nodgate.ask("npm install", **WORK))["status"] == "pending"
+    assert (await nodgate.ask("pip install rich", **WORK))["status"] == "approved"
+
+
 @pytest.mark.parametrize("user", [2, 4])
 async def test_someone_without_a_say_cannot_undo(nodgate, telegram, granted, user):
     await telegram.tap(telegram.users[user], granted, "Undo")
