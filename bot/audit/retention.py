@@ -82,6 +82,9 @@ def _erase_calls(tx: Transaction, stale: Stale, keys: Sequence[int]) -> None:
         terms = replace(
             request.terms, summary="", reasons=reasons, scopes=(), wide=None, place=None, task=None
         )
+        picked = {choice for vote in request.votes for choice in vote.choice.split(",")}
+        choices = tuple(it if it.id in picked else replace(it, label="") for it in terms.choices)
+        terms = replace(terms, choices=choices)
         # The protocol's answer must have a `timeout`, and the one that the agent named is erased.
         terms = replace(terms, timeout=for_protocol(round(request.deadline_at - request.created_at)))
         requests.change(tx, request, terms=terms)

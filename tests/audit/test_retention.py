@@ -223,7 +223,7 @@ async def test_an_erased_request_of_any_kind_can_still_be_read(nodgate, later, r
     await nodgate.start(history="7d")
     call = await nodgate.ask("make customers", task="Find the customers", timeout="1m")
     question = await nodgate.call(
-        "POST", "/v1/questions", {"question": "Which customers?", "choices": ["New", "Old"]}
+        "POST", "/v1/questions", {"question": "Which customers?", "choices": ["New customers", "Old"]}
     )
     await telegram.tap(telegram.users[0], await telegram.card(telegram.users[0], "Which"), "Old")
     await later(8 * DAY)
@@ -238,4 +238,5 @@ async def test_an_erased_request_of_any_kind_can_still_be_read(nodgate, later, r
 
     assert [(it.status, "customers" in it.text) for it in answers] == [(200, False)] * 5
     assert answers[1]["answer"] == "Old"
+    assert [it.label for it in nodgate.read(lambda tx, _: requests.get(tx, 2)).terms.choices] == ["", "Old"]
     assert run("audit", "verify").code == 0
