@@ -173,6 +173,8 @@ async def test_a_queued_card_does_not_go_to_a_deputy_who_has_left(nodgate, teleg
     await telegram.card(telegram.users[0], "900")
 
     await nodgate.reconfigure(people={"cy": {"telegram": telegram.users[4]}})
+    await eventually(lambda: not nodgate.app.db.read_now(messages.queued_chats))
+    await nodgate.stop()  # or a try that began before the change could arrive
     telegram.heal()
 
     await nodgate.restart()
