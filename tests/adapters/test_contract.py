@@ -388,15 +388,15 @@ async def test_keeping_to_the_declared_rates_earns_no_429(platform, fake, adapte
     fake.enforce_rates = True
     place, done = Place(getattr(fake, where)[0]), []
 
-    def wait_for_turn(action):
+    def wait_for_turn(action, parts=1):
         for rate in platform.rates(place):
             times = [at for at, past in done if past in rate.actions]
             if action in rate.actions and len(times) >= rate.count:
                 clock.time = max(clock.time, times[-rate.count] + rate.seconds + 1e-3)
-        done.append((clock.time, action))
+        done.extend([(clock.time, action)] * parts)
 
     for number in range(60):
-        wait_for_turn("send")
+        wait_for_turn("send", platform.parts(card()))
         message_id = await adapter.send(place, card())
         if platform.capabilities.edits:
             wait_for_turn("edit")
