@@ -135,7 +135,7 @@ async def test_one_answer_is_enough_whatever_the_trust_and_quorum_and_it_approve
     assert (await answer(nodgate, asked, who="cy", answer="Asia")).status == 403
     assert (await answer(nodgate, asked, answer="Asia"))["status"] == "answered"
 
-    assert (await nodgate.call("POST", f"/v1/requests/{asked['id']}/consume")).code == "not_approved"
+    assert (await nodgate.call("POST", f"/v1/requests/{asked['id']}/consume")).code == "request_not_found"
     assert (await nodgate.get(asked)).status == 404
     await eventually(lambda: [it for it in receiver.deliveries if it.json["data"]["answer"] == "Asia"])
     assert (await nodgate.cli("audit", "verify")).code == 0
