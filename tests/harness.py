@@ -68,8 +68,9 @@ class MovableClock(Clock):
             finally:
                 for task in waits:
                     task.cancel()
-            if short and not done:
-                self.advance(max(until - self.now(), 0))
+            # Looked at again, because the clock may have been put back just as the wait ran out.
+            if short and not done and (left := until - self.now()) <= self.skips:
+                self.advance(max(left, 0))
 
 
 @dataclass
