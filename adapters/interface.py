@@ -12,6 +12,7 @@ from adapters.content import Card, File
 from adapters.events import Listener, Place, Sender
 
 Action = Literal["send", "edit", "upload"]
+ALL_ACTIONS: frozenset[Action] = frozenset({"send", "edit", "upload"})
 
 
 class DeliveryError(Exception):

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from adapters.discord.markdown import fits
 from adapters.events import Sender
 from adapters.interface import (
-    Action,
+    ALL_ACTIONS,
     Adapter,
     Capabilities,
     DeliveryError,
@@ -18,9 +18,8 @@ from adapters.interface import (
 
 TOKEN = Secret("DISCORD_BOT_TOKEN", "bot token", r"[\w-]+\.[\w-]+\.[\w-]+")
 SNOWFLAKE = r"[1-9]\d*"
-ALL: frozenset[Action] = frozenset({"send", "edit", "upload"})
 # Discord allows 5 in 5 s and 50 a second. The margin is for the network, and for looking up chats.
-RATES = (Rate(5, 5.25, ALL, per_chat=True), Rate(15, 1, ALL, per_chat=False))
+RATES = (Rate(5, 5.25, ALL_ACTIONS, per_chat=True), Rate(15, 1, ALL_ACTIONS, per_chat=False))
 PERMISSIONS = 1 << 10 | 1 << 11 | 1 << 15 | 1 << 38  # view channels, send, attach files, send in threads
 
 

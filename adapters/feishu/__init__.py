@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 from adapters.events import Sender
 from adapters.feishu.cards import fits
-from adapters.interface import Action, Adapter, Capabilities, Invitation, Platform, Rate, Secret
+from adapters.interface import ALL_ACTIONS, Adapter, Capabilities, Invitation, Platform, Rate, Secret
 
 FEISHU_HOST, LARK_HOST = "https://open.feishu.cn", "https://open.larksuite.com"
 LARK = "lark:"  # before a Lark app's ID. Trying both hosts would send its secret to the wrong one.
@@ -20,9 +20,8 @@ SCOPES = (
 )
 MESSAGE_EVENT = "im.message.receive_v1"
 TAP_EVENT = "card.action.trigger"
-ALL: frozenset[Action] = frozenset({"send", "edit", "upload"})
 # Feishu allows 5 a second in a chat, shared among its bots, and 1,000 a minute for an app.
-RATES = (Rate(4, 1.05, ALL, per_chat=True), Rate(15, 1, ALL, per_chat=False))
+RATES = (Rate(4, 1.05, ALL_ACTIONS, per_chat=True), Rate(15, 1, ALL_ACTIONS, per_chat=False))
 
 
 def setup_steps() -> list[str]:

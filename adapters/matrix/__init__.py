@@ -4,13 +4,22 @@ from collections.abc import Mapping
 from importlib.util import find_spec
 
 from adapters.events import Sender
-from adapters.interface import Adapter, Capabilities, DeliveryError, Invitation, Platform, Rate, Secret
+from adapters.interface import (
+    ALL_ACTIONS,
+    Adapter,
+    Capabilities,
+    DeliveryError,
+    Invitation,
+    Platform,
+    Rate,
+    Secret,
+)
 from adapters.matrix.content import fits
 
 TOKEN = Secret("MATRIX_ACCESS_TOKEN", "access token", r"[\w.~+/=-]{20,}", shaped=False)
 USER_ID = r"@[!-9;-~]+:[\w.:\[\]-]+"
 # Each homeserver has limits of its own, and says in a 429 how long to wait.
-RATES = (Rate(10, 1, frozenset({"send", "edit", "upload"}), per_chat=False),)
+RATES = (Rate(10, 1, ALL_ACTIONS, per_chat=False),)
 
 
 def setup_steps() -> list[str]:

@@ -3,18 +3,17 @@
 from collections.abc import Mapping
 
 from adapters.events import Place, Sender
-from adapters.interface import Action, Adapter, Capabilities, Invitation, Platform, Rate, Secret
+from adapters.interface import ALL_ACTIONS, Adapter, Capabilities, Invitation, Platform, Rate, Secret
 from adapters.telegram.text import fits
 
 TOKEN = Secret("TELEGRAM_BOT_TOKEN", "bot token", r"\d+:[\w-]+")
-ALL: frozenset[Action] = frozenset({"send", "edit", "upload"})
 
 
 def rates(place: Place) -> list[Rate]:
     # Each period is a little longer than Telegram's, since the network can bunch requests up.
-    everywhere = [Rate(30, 1.1, ALL, per_chat=False), Rate(1, 1.05, ALL, per_chat=True)]
+    everywhere = [Rate(30, 1.1, ALL_ACTIONS, per_chat=False), Rate(1, 1.05, ALL_ACTIONS, per_chat=True)]
     is_group = place.chat.startswith("-")
-    return [*everywhere, Rate(20, 61, ALL, per_chat=True)] if is_group else everywhere
+    return [*everywhere, Rate(20, 61, ALL_ACTIONS, per_chat=True)] if is_group else everywhere
 
 
 def setup_steps() -> list[str]:

@@ -3,16 +3,15 @@
 from collections.abc import Mapping
 
 from adapters.events import Sender
-from adapters.interface import Action, Adapter, Capabilities, Invitation, Platform, Rate, Secret
+from adapters.interface import ALL_ACTIONS, Adapter, Capabilities, Invitation, Platform, Rate, Secret
 from adapters.wecom.keypads import lay_out
 from adapters.wecom.markdown import fits
 
 BOT_ID = Secret("WECOM_BOT_ID", "Bot ID", r"[\w-]{8,128}", shaped=False)
 SECRET = Secret("WECOM_SECRET", "Secret", r"[\w-]{16,128}", shaped=False)
 OPAQUE_ID = r"[0-9A-Za-z][\w.@=-]{0,127}"
-ALL: frozenset[Action] = frozenset({"send", "edit", "upload"})
 # WeCom allows 30 messages a minute and 1,000 an hour in a chat. The last card may take four.
-RATES = (Rate(27, 61, ALL, per_chat=True), Rate(960, 3660, ALL, per_chat=True))
+RATES = (Rate(27, 61, ALL_ACTIONS, per_chat=True), Rate(960, 3660, ALL_ACTIONS, per_chat=True))
 
 
 def setup_steps() -> list[str]:
